@@ -1,0 +1,1 @@
+"""Checkable claims about benchmark contamination."""

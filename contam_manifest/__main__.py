@@ -1,0 +1,3 @@
+from contam_manifest.cli.main import main
+
+main()

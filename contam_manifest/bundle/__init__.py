@@ -1,0 +1,1 @@
+"""The signed bundle: writing it and verifying it."""

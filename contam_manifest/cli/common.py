@@ -1,0 +1,48 @@
+"""What the commands share: printing, and NAME=VALUE flags."""
+
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contam_manifest.errors import InputError
+from contam_manifest.report.plain import inert
+
+ManifestPath = Annotated[Path, typer.Argument(metavar="MANIFEST", help="The manifest's YAML file.")]
+BundlePath = Annotated[Path, typer.Argument(metavar="BUNDLE", help="The bundle: a folder or a zip.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+DataFlag = Annotated[
+    list[str] | None, typer.Option("--data", metavar="NAME=PATH", help="Your copy of a dataset. Repeatable.")
+]
+AllowLocalUrl = Annotated[
+    bool, typer.Option("--allow-local-url", help="Let a dataset's url be plain http or a private host.")
+]
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    typer.echo(inert(text))
+
+
+def note(text: str) -> None:
+    """Print anything that is not a result."""
+    typer.echo(inert(text), err=True)
+
+
+def next_step(*words: str | Path) -> None:
+    note(f"Next: contam-manifest {shlex.join(map(str, words))}")
+
+
+def named_values(flag: str, values: Iterable[str] | None) -> dict[str, str]:
+    """Parse the values of a repeatable NAME=VALUE flag."""
+    parsed: dict[str, str] = {}
+    for entry in values or ():
+        name, _, value = entry.partition("=")
+        if not name or not value:
+            raise InputError(f"{flag} takes NAME=VALUE, where NAME is a name from the manifest.")
+        if name in parsed:
+            raise InputError(f"{flag} is given twice for '{name}'. Remove one.")
+        parsed[name] = value
+    return parsed

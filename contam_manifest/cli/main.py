@@ -1,0 +1,69 @@
+"""The `contam-manifest` command: its subcommands, and the one place where errors become exit codes."""
+
+import logging
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import note, say
+from contam_manifest.errors import ContamError
+from contam_manifest.version import VERSION
+
+# Each is a module here with a `command`: a function, or a Typer for a group.
+_COMMANDS = (
+    *("init", "validate", "schema", "pin", "build", "plan", "try_", "run", "verify", "report"),
+    *("keygen", "stamp", "disclose", "import_", "export"),
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"contam-manifest {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Make a claim about benchmark contamination that a reviewer can recompute offline."""
+
+
+def make_app() -> typer.Typer:
+    # Typer's own tracebacks print local variables, which can hold private records and keys.
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    for module in _COMMANDS:
+        if find_spec(f"contam_manifest.cli.{module}") is None:
+            continue
+        command = import_module(f"contam_manifest.cli.{module}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.rstrip("_"))
+        else:
+            app.command(module.rstrip("_"))(command)
+    return app
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"{'warning' if record.levelno >= logging.WARNING else 'note'}: {record.getMessage()}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for package in ("contam_manifest", "contam_manifest_runners"):
+        logger = logging.getLogger(package)
+        logger.setLevel(logging.INFO)
+        logger.handlers = [_Notices()]
+    try:
+        make_app()(arguments, prog_name="contam-manifest")
+    except ContamError as error:
+        note(f"error: {error}")
+        sys.exit(error.exit_code)
+    except OSError as error:
+        note(f"error: {error.filename or 'the system refused'}: {error.strerror or error}")
+        sys.exit(1)

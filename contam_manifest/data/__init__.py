@@ -1,0 +1,1 @@
+"""Records, their canonical form and their pins."""

@@ -1,0 +1,91 @@
+"""Requests and replies in the spec's form (spec/requests.md), whatever the back end."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import rfc8785
+from pydantic import BaseModel, ConfigDict, Field
+
+Ability = Literal["generate", "prefill", "score"]
+Status = Literal["ok", "refused", "cut_off", "too_long", "recitation"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """Generate after a context, or score a continuation of it.
+
+    The context is `messages` in the model's chat format, then `prefill` as the start of the model's own
+    turn. With no messages it is `prefill` alone, as a plain document with no chat format.
+    """
+
+    kind: Literal["generate", "score"]
+    messages: tuple[Message, ...] = ()
+    prefill: str = ""
+    continuation: str = ""
+    max_tokens: int = 0
+    stop: tuple[str, ...] = ()
+    # `observe` sets these two; a probe never does.
+    temperature: float = 0.0
+    draw: int = 0
+
+    def form(self) -> dict[str, Any]:
+        """Return the JSON object that the digest covers."""
+        form: dict[str, Any] = {
+            "kind": self.kind,
+            "messages": [{"role": message.role, "content": message.content} for message in self.messages],
+            "prefill": self.prefill,
+        }
+        if self.kind == "score":
+            return form | {"continuation": self.continuation}
+        form |= {"max_tokens": self.max_tokens, "stop": list(self.stop), "temperature": self.temperature}
+        return form | {"draw": self.draw} if self.temperature > 0 else form
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(rfc8785.dumps(self.form())).hexdigest()
+
+    @property
+    def needs(self) -> frozenset[Ability]:
+        """What a back end must be able to do to answer this request."""
+        if self.kind == "generate" and (self.prefill or not self.messages):
+            return frozenset({"generate", "prefill"})
+        return frozenset({self.kind})
+
+
+def user(prompt: str) -> tuple[Message, ...]:
+    """Return a conversation of one user message."""
+    return (Message("user", prompt),)
+
+
+class Reply(BaseModel):
+    """What a model gave for one request. A transport failure is an error, never a reply.
+
+    `text` holds neither the prefill nor the stop string. `cut_off` means that `max_tokens` ended it, and
+    `too_long` that the request did not fit the model's context.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+    status: Status = "ok"
+    text: str = ""
+    # Natural logarithms, one for each token of a score request's continuation.
+    logprobs: list[Annotated[float, Field(le=0, ge=-1e9)]] = []
+    # The provider reported reasoning tokens or a reasoning field, outside `text`.
+    reasoned: bool = False
+    input_tokens: Annotated[int, Field(ge=0, lt=2**40)] = 0
+    output_tokens: Annotated[int, Field(ge=0, lt=2**40)] = 0
+    # The model and the provider that the server named, where it did.
+    served_by: str = ""
+
+
+# Returns one reply for each request, in order. The requests of one call are distinct.
+Ask = Callable[[Sequence[Request]], Sequence[Reply]]

@@ -1,0 +1,1 @@
+"""The manifest: its fields, its YAML form and its grids."""

@@ -1,0 +1,110 @@
+"""A manifest's top level, and the checked form that the rest of the program works from."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import rfc8785
+from pydantic import Field, model_validator
+
+from contam_manifest.manifest.base import Name, Section, Text
+from contam_manifest.manifest.datasets import Access, DatasetSpec
+from contam_manifest.manifest.models import ModelSpec
+from contam_manifest.probes.spec import ProbeSpec
+from contam_manifest.stats.verdicts import Verdict
+
+SPEC = "contam-manifest/v1"
+_ACCESS_ORDER: tuple[Access, ...] = ("public", "restricted", "private")
+
+
+class Claim(Section):
+    """What the author says of a probe: a verdict, or limits on a metric."""
+
+    probe: Text = Field(description="A probe, which covers all its cells, or one cell.")
+    verdict: Verdict | Annotated[list[Verdict], Field(min_length=1)] | None = None
+    metric: Text | None = None
+    at_most: float | None = None
+    at_least: float | None = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        limited = self.at_most is not None or self.at_least is not None
+        if (self.verdict is None) == (self.metric is None) or limited != (self.metric is not None):
+            raise ValueError("a claim has either `verdict`, or `metric` with `at_most` or `at_least`")
+        return self
+
+
+class Document(Section):
+    """A contamination study: pinned data, models, probes and claims."""
+
+    spec: Literal["contam-manifest/v1"]
+    title: str = ""
+    seed: int = Field(0, ge=0, lt=2**53, description="Keys all sampling and shuffling.")
+    alpha: float = Field(
+        0.01, ge=1e-9, le=0.05, description="The chance of a false `detected`, over all probes."
+    )
+    margin: float = Field(0.10, gt=0, le=0.25, description="The effect that `not_detected` rules out.")
+    datasets: dict[Name, DatasetSpec] = Field(min_length=1)
+    models: dict[Name, ModelSpec] = {}
+    # As written. A grid can supply required fields, so probes are checked cell by cell.
+    probes: dict[Name, dict[str, Any]] = {}
+    claims: list[Claim] = []
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A probe without a grid, or one cell of a grid."""
+
+    name: str
+    probe: str
+    labels: Mapping[str, str]
+    spec: ProbeSpec
+    control: ProbeSpec | None
+
+    @property
+    def arms(self) -> dict[str, ProbeSpec]:
+        """The specs to observe: `main` and, where there is one, `control`."""
+        return {"main": self.spec} | ({"control": self.control} if self.control else {})
+
+    @property
+    def dataset_names(self) -> list[str]:
+        return sorted({name for spec in self.arms.values() for name in spec.dataset_names().values()})
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """A valid manifest. Its data has not been read."""
+
+    # The file that messages name. Relative paths in the manifest start at its folder.
+    path: Path
+    source: bytes = field(repr=False)
+    # As JSON, without defaults.
+    written: Mapping[str, Any] = field(repr=False)
+    title: str
+    seed: int
+    alpha: float
+    margin: float
+    datasets: Mapping[str, DatasetSpec]
+    models: Mapping[str, ModelSpec]
+    cells: Sequence[Cell]
+    claims: Sequence[Claim]
+
+    @cached_property
+    def digest(self) -> str:
+        """The manifest's identity, which comments, key order and line ends do not change."""
+        return hashlib.sha256(rfc8785.dumps(dict(self.written))).hexdigest()
+
+    def cells_named(self, name: str) -> list[Cell]:
+        """Return one cell by its full name, or all the cells of a probe."""
+        return [cell for cell in self.cells if name in (cell.name, cell.probe)]
+
+    def access_of(self, cell: Cell) -> Access:
+        """A cell is as closed as its most closed dataset, its control's included."""
+        return most_closed([self.datasets[name].access for name in cell.dataset_names])
+
+
+def most_closed(levels: Sequence[Access]) -> Access:
+    return max(levels, key=_ACCESS_ORDER.index)

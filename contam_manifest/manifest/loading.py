@@ -1,0 +1,179 @@
+"""Reading a manifest, and checking all that can be checked without its data."""
+
+import re
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import rfc8785
+
+from contam_manifest.errors import InputError, UnsupportedError
+from contam_manifest.manifest import grid, yaml_tree
+from contam_manifest.manifest.document import SPEC, Cell, Document, Manifest, most_closed
+from contam_manifest.manifest.grid import Place, Setting, Settings
+from contam_manifest.manifest.models import PROBE_DEFAULTS
+from contam_manifest.manifest.problems import Problems
+from contam_manifest.manifest.typed import Fields, MapOf, to_json
+from contam_manifest.probes.registry import KINDS, make_probe
+from contam_manifest.probes.spec import ProbeSpec
+
+
+def load(path: str | PathLike[str]) -> Manifest:
+    """Read and check a manifest. No dataset is opened.
+
+    Raises InputError with every fault and its line, or UnsupportedError for a newer spec or method.
+    """
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            return parse(file.read(yaml_tree.MAX_BYTES + 1), path)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot read the manifest ({error.strerror}). Give a YAML file's path."
+        ) from None
+
+
+def parse(source: bytes, path: Path) -> Manifest:
+    """Check a manifest's bytes. `path` is for messages and for relative paths; it is not read."""
+    found: list[yaml_tree.Problem] = []
+    root = yaml_tree.parse(source, str(path), found)
+    top = Fields({name: field.annotation for name, field in Document.model_fields.items()})
+    top["probes"] = MapOf(kind.spec for kind in KINDS.values())
+    written = to_json(root, top, found)
+    if not isinstance(written, dict):
+        raise InputError(f"{path}:1: a manifest is a YAML mapping that starts with `spec: {SPEC}`.")
+    if written.get("spec") != SPEC and re.fullmatch(r"contam-manifest/v[0-9]+", str(written.get("spec"))):
+        raise UnsupportedError(f"{path}: this version reads {SPEC}, not {written['spec']}. Upgrade it.")
+
+    problems = Problems(str(path), root, found)
+    try:
+        rfc8785.dumps(written)
+    except rfc8785.CanonicalizationError as error:
+        problems.add((), f"{error}. Use a smaller number, or quote it.")
+        problems.raise_any()
+    document = problems.validate(Document, written)
+    cells: list[Cell] = []
+    for cell in _cells(written, path, problems):
+        cells.append(cell)
+        if len(cells) > grid.MAX_CELLS:
+            problems.add(("probes",), f"a manifest can have {grid.MAX_CELLS} cells at most.")
+            break
+    if document:
+        _check_builds(document, problems)
+        _check_claims(document, cells, problems)
+    problems.raise_any()
+    assert document
+    return Manifest(
+        path=path,
+        source=source,
+        written=written,
+        title=document.title,
+        seed=document.seed,
+        alpha=document.alpha,
+        margin=document.margin,
+        datasets=document.datasets,
+        models=document.models,
+        cells=cells,
+        claims=document.claims,
+    )
+
+
+def _section(written: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Return a mapping even from a manifest with other faults, so that its own are found too."""
+    value = written.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _cells(written: dict[str, Any], path: Path, problems: Problems) -> Iterator[Cell]:
+    for name, probe in _section(written, "probes").items():
+        place: Place = ("probes", name)
+        if not isinstance(probe, dict):
+            continue
+        if not isinstance(probe.get("kind"), str):
+            problems.add(place, f"the field `kind` is missing. Choose from: {', '.join(KINDS)}.")
+            continue
+        if not problems.require_known((*place, "kind"), "kind of probe", probe["kind"], KINDS):
+            continue
+        method = probe.get("method", 1)
+        if isinstance(method, int) and method > max(KINDS[probe["kind"]].methods):
+            raise UnsupportedError(
+                f"{path}: probe '{name}' uses method {method} of {probe['kind']}, which this version of "
+                "contam-manifest does not have. Upgrade it."
+            )
+        try:
+            expanded = list(grid.expand(probe))
+        except ValueError as error:
+            problems.add((*place, "grid"), f"{error}.")
+            continue
+        for labels, settings in expanded:
+            replaced = settings.pop("control", None)
+            spec = _spec(settings, place, written, problems)
+            control = (
+                _control(spec, settings, replaced, place, written, problems) if spec and replaced else None
+            )
+            if spec:
+                yield Cell(grid.cell_name(name, labels), name, labels, spec, control)
+
+
+def _spec(settings: Settings, place: Place, written: dict[str, Any], problems: Problems) -> ProbeSpec | None:
+    def place_of(inner: Place) -> Place:
+        setting = settings.get(str(inner[0])) if inner else None
+        return (*place, *setting.place, *inner[1:]) if setting else place
+
+    spec_type = KINDS[settings["kind"].value].spec
+    values = {field: setting.value for field, setting in settings.items()}
+    for field in spec_type.dataset_fields:
+        problems.require_known(
+            place_of((field,)), "dataset", values.get(field), _section(written, "datasets")
+        )
+    models = _section(written, "models")
+    if problems.require_known(place_of(("model",)), "model", values.get("model"), models):
+        model = _section(models, values["model"])
+        inherited = (f for f in PROBE_DEFAULTS if f in spec_type.model_fields and model.get(f) is not None)
+        values = {field: model[field] for field in inherited} | values
+    return problems.validate(spec_type, values, place_of)
+
+
+def _control(
+    spec: ProbeSpec,
+    settings: Settings,
+    replaced: Setting,
+    place: Place,
+    written: dict[str, Any],
+    problems: Problems,
+) -> ProbeSpec | None:
+    if not isinstance(replaced.value, dict):
+        problems.add((*place, *replaced.place), "expected the fields to replace, such as `{model: older}`.")
+        return None
+    control = _spec(grid.control_of(settings, replaced), place, written, problems)
+    if control and (control.model, control.dataset) == (spec.model, spec.dataset):
+        problems.add(
+            (*place, *replaced.place),
+            f"a control needs another `model` or another `dataset` than '{spec.model}' on '{spec.dataset}'.",
+        )
+    return control
+
+
+def _check_builds(document: Document, problems: Problems) -> None:
+    for name, dataset in document.datasets.items():
+        if dataset.build is None:
+            continue
+        place: Place = ("datasets", name, "build")
+        for field, model in dataset.build.model_names().items():
+            problems.require_known((*place, field), "model", model, document.models)
+        others = [other for other in document.datasets if other != name]
+        if problems.require_known((*place, "source"), "other dataset", dataset.build.source, others):
+            source = document.datasets[dataset.build.source]
+            if most_closed([source.access, dataset.access]) != dataset.access:
+                problems.add(place, f"it is built from {source.access} data. Set `access: {source.access}`.")
+
+
+def _check_claims(document: Document, cells: list[Cell], problems: Problems) -> None:
+    names = [*document.probes, *(cell.name for cell in cells)]
+    for index, claim in enumerate(document.claims):
+        if problems.require_known(("claims", index, "probe"), "probe", claim.probe, names) and claim.metric:
+            for cell in cells:
+                if claim.probe in (cell.name, cell.probe):
+                    metrics = make_probe(cell.spec, document.seed).metric_names()
+                    problems.require_known(("claims", index, "metric"), "metric", claim.metric, metrics)

@@ -1,0 +1,101 @@
+"""Turn the YAML tree into JSON by the schema's types, so that `no` and `0123456` are never guessed at."""
+
+import math
+import re
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel
+
+from contam_manifest.errors import suggest
+from contam_manifest.manifest.yaml_tree import Node, Problem
+from contam_manifest.probes.spec import ProbeSpec
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
+_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class Fields(dict[str, Any]):
+    """The type of a mapping with known keys."""
+
+
+class _ListOf(list[Any]):
+    """The type of a list whose entries have any of these types."""
+
+
+class MapOf(tuple[Any, ...]):
+    """The type of a mapping whose values have any of these types."""
+
+
+def to_json(node: Node, annotation: Any, problems: list[Problem]) -> Any:
+    """Return a node's value. Unknown fields go to `problems` and are left out; other faults are kept."""
+    types = _alternatives(annotation)
+    if isinstance(node.value, str):
+        return node.value if node.quoted else _scalar(node.value, types)
+    if isinstance(node.value, list):
+        entries = [tuple(t) if isinstance(t, _ListOf) else get_args(t) for t in types if _is_list(t)]
+        return [to_json(child, tuple(entries) or Any, problems) for child in node.value]
+    fields = _known_fields(node.value, types)
+    if fields is None:
+        maps = [t for t in types if isinstance(t, MapOf) or get_origin(t) is dict]
+        values = tuple(tuple(t) if isinstance(t, MapOf) else get_args(t)[1] for t in maps) or Any
+        return {key: to_json(child, values, problems) for key, child in node.value.items()}
+    for key in node.value.keys() - fields.keys():
+        problems.append((node.key_lines[key], f"unknown field '{key}'. {suggest(key, fields)}"))
+    return {key: to_json(child, fields[key], problems) for key, child in node.value.items() if key in fields}
+
+
+def _is_list(annotation: Any) -> bool:
+    return isinstance(annotation, _ListOf) or get_origin(annotation) is list
+
+
+def _alternatives(annotation: Any) -> list[Any]:
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _alternatives(get_args(annotation)[0])
+    if origin is Literal:
+        return [type(value) for value in get_args(annotation)]
+    if origin in (Union, UnionType) or type(annotation) is tuple:
+        return [t for member in get_args(annotation) or annotation for t in _alternatives(member)]
+    return [annotation]
+
+
+def _scalar(text: str, types: list[Any]) -> Any:
+    untyped = Any in types
+    if text in _NULLS and (untyped or NoneType in types or not text):
+        return None
+    if text in _BOOLEANS and (untyped or bool in types):
+        return _BOOLEANS[text]
+    if untyped or int in types or float in types:
+        if _INTEGER.fullmatch(text):
+            return int(text)
+        if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
+            return float(text)
+    return text
+
+
+def _known_fields(entries: dict[str, Node], types: list[Any]) -> Fields | None:
+    for annotation in types:
+        if isinstance(annotation, Fields):
+            return annotation
+    models = [t for t in types if get_origin(t) is None and isinstance(t, type) and issubclass(t, BaseModel)]
+    if len(models) > 1:
+        kind = entries["kind"].value if "kind" in entries else None
+        models = [
+            m
+            for m in models
+            if "kind" in m.model_fields and kind in get_args(m.model_fields["kind"].annotation)
+        ]
+    if not models:
+        return None
+    fields = Fields({field.alias or name: field.annotation for name, field in models[0].model_fields.items()})
+    if not issubclass(models[0], ProbeSpec):
+        return fields
+    settings = Fields({name: t for name, t in fields.items() if name not in ("kind", "method")})
+    with_control = Fields(settings, control=settings)
+    grid = Fields(
+        {name: _ListOf([t]) for name, t in with_control.items()}, dataset=_ListOf([str, with_control])
+    )
+    return Fields(fields, control=settings, grid=grid)

@@ -1,0 +1,1 @@
+"""The probes. They are pure: none sees a model, a file or a clock."""

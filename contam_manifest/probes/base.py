@@ -1,0 +1,111 @@
+"""What a probe is: data to cases, each case to an outcome, outcomes to counts, counts to a finding."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from contam_manifest.data.dataset import Dataset, Record
+from contam_manifest.exchange import Ability, Reply, Request
+from contam_manifest.probes.spec import ProbeSpec
+from contam_manifest.stats.stream import Stream
+from contam_manifest.stats.verdicts import Finding
+
+SpecT = TypeVar("SpecT", bound=ProbeSpec)
+Data = Mapping[str, Dataset]
+
+# Finite totals over all items. A closed probe publishes these and nothing else, so neither a name nor a
+# value may tell anything about one record.
+Counts = dict[str, float]
+
+# JSON. It has `expected`, and `answer` (None for an unusable reply), besides what the probe counts.
+Outcome = dict[str, Any]
+
+# Yields a round of requests, receives their replies, and in the end returns the outcome.
+Dialogue = Generator[list[Request], list[Reply], Outcome]
+
+
+@dataclass(frozen=True)
+class Row:
+    dataset: str
+    index: int
+    record: Record = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that one dialogue depends on, so that it can be disclosed and replayed by itself.
+
+    Text is read from `rows`, which a verifier can tie to the pins. `params` is JSON, for seeded choices
+    and for what comes from the data as a whole, such as decoys.
+    """
+
+    unit: str
+    stage: str
+    rows: tuple[Row, ...]
+    params: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A case that has been put to a model."""
+
+    case: Case
+    exchanges: tuple[tuple[Request, Reply], ...] = field(repr=False)
+    outcome: Outcome = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is settled before the first request."""
+
+    cases: Sequence[Case]
+    # What the data alone gives: `units`, `records`, unmatched rows, and `guesser.NAME` for each one's hits.
+    counts: Counts
+    # The most requests that the cases and their follow-ups can make.
+    most_requests: int
+
+
+class Probe(ABC, Generic[SpecT]):
+    """One method of one kind. Nothing between its data and its finding may change after a release."""
+
+    # The stages that the verdict rests on, the main one first. `sensitivity` is the open-book check.
+    decisive_stages: ClassVar[tuple[str, ...]] = ("verdict", "sensitivity")
+    # Plain sentences on what this method cannot see.
+    blind_spots: ClassVar[tuple[str, ...]]
+
+    def __init__(self, spec: SpecT, seed: int) -> None:
+        self.spec = spec
+        self.seed = seed
+
+    def stream(self, *label: str | int) -> Stream:
+        """Return this kind's randomness for one purpose. A probe's name is no part of it."""
+        return Stream(self.seed, self.spec.kind, *label)
+
+    @abstractmethod
+    def needs(self) -> Mapping[Ability, str]:
+        """Return each ability that the back end must have, with the change that would avoid it, or ""."""
+
+    @abstractmethod
+    def metric_names(self) -> Sequence[str]:
+        """Return the metrics that a claim may name under these settings."""
+
+    @abstractmethod
+    def plan(self, data: Data) -> Plan:
+        """Check the data and draw the cases. Raises InputError, which never quotes closed data."""
+
+    @abstractmethod
+    def examine(self, case: Case) -> Dialogue:
+        """Build one case's requests and parse their replies, from the case and the spec alone."""
+
+    def follow_up(self, items: Sequence[Item]) -> Sequence[Case]:
+        """Return further cases that depend on the outcomes of all the planned ones."""
+        return ()
+
+    @abstractmethod
+    def count(self, items: Sequence[Item]) -> Counts:
+        """Total the outcomes. The plan's counts are added to these."""
+
+    @abstractmethod
+    def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
+        """Test and bound the effect. Counts that no run could give raise ValueError or KeyError."""

@@ -1,0 +1,37 @@
+"""Every kind of probe, and every method of each. A released method stays here for ever."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from contam_manifest.probes.base import Probe
+from contam_manifest.probes.dcq.spec import DcqSpec
+from contam_manifest.probes.guided.spec import GuidedSpec
+from contam_manifest.probes.order.spec import OrderSpec
+from contam_manifest.probes.spec import ProbeSpec
+from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
+from contam_manifest.probes.tabular.recall_spec import RecallSpec
+from contam_manifest.probes.zcp.spec import ZcpSpec
+
+
+@dataclass(frozen=True)
+class Kind:
+    spec: type[ProbeSpec]
+    # Named as "module:class" so that a command loads only the methods that it uses.
+    methods: dict[int, str]
+
+
+KINDS = {
+    "dcq": Kind(DcqSpec, {1: "dcq.probe:Dcq"}),
+    "zcp": Kind(ZcpSpec, {1: "zcp.probe:Zcp"}),
+    "tabular-choice": Kind(ChoiceSpec, {1: "tabular.choice:TabularChoice"}),
+    "tabular-recall": Kind(RecallSpec, {1: "tabular.recall:TabularRecall"}),
+    "guided-completion": Kind(GuidedSpec, {1: "guided.probe:GuidedCompletion"}),
+    "order": Kind(OrderSpec, {1: "order.probe:Order"}),
+}
+
+
+def make_probe(spec: ProbeSpec, seed: int) -> Probe[Any]:
+    module, name = KINDS[spec.kind].methods[spec.method].split(":")
+    probe: Probe[Any] = getattr(import_module(f"contam_manifest.probes.{module}"), name)(spec, seed)
+    return probe

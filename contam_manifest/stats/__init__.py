@@ -1,0 +1,1 @@
+"""Tests, bounds, verdicts and seeded randomness."""

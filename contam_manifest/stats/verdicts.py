@@ -1,0 +1,117 @@
+"""From the probes' findings to their verdicts (spec/verdicts.md)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["detected", "not_detected", "inconclusive", "invalid"]
+
+MOST_UNUSABLE = 0.10
+SENSITIVITY_ITEMS = 20
+SENSITIVITY_PASS = 16
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A code that is signed and replayed, and plain words that may improve between versions."""
+
+    code: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one probe found, before the correction for the manifest's other probes."""
+
+    p_value: float
+    # Finite numbers. One that is undefined for these counts is left out.
+    metrics: Mapping[str, float]
+    # The largest share of unusable replies: among all, among the decisive ones, or in the control.
+    unusable_share: float
+    # None where the method has no bound on the effect.
+    upper_bound: float | None = None
+    # Right answers among the open-book items; None where the method has no such check.
+    sensitivity_hits: float | None = None
+    # Makes the verdict `invalid`.
+    broken_premise: Reason | None = None
+    # Why a small p is not enough for `detected`, such as a missing control.
+    withheld: Reason | None = None
+    # Plain sentences on what this finding assumes.
+    assumptions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: Reason
+    p_adjusted: float
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Return Holm's adjusted p-values, in the order given."""
+    adjusted = [0.0] * len(p_values)
+    running = 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        running = max(running, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = running
+    return adjusted
+
+
+def decide(findings: Sequence[Finding], alpha: float, margin: float) -> list[Decision]:
+    """Give each of a manifest's findings its verdict."""
+    faults = [_fault(finding) for finding in findings]
+    # An invalid probe stays in the family with p = 1, so breaking one never helps another.
+    adjusted = holm([1.0 if fault else f.p_value for f, fault in zip(findings, faults, strict=True)])
+    return [
+        Decision("invalid", fault, p) if fault else Decision(*_verdict(finding, p, alpha, margin), p)
+        for finding, fault, p in zip(findings, faults, adjusted, strict=True)
+    ]
+
+
+def _fault(finding: Finding) -> Reason | None:
+    if finding.broken_premise is None and finding.unusable_share > MOST_UNUSABLE:
+        return Reason(
+            "unusable_replies",
+            f"{finding.unusable_share:.0%} of the replies were unusable (unparsed, refused, cut off or too "
+            f"long), and the limit is {MOST_UNUSABLE:.0%}. `contam-manifest try` shows what the model says.",
+        )
+    return finding.broken_premise
+
+
+def _verdict(finding: Finding, p_adjusted: float, alpha: float, margin: float) -> tuple[Verdict, Reason]:
+    if finding.p_value <= alpha:
+        if finding.withheld:
+            return "inconclusive", finding.withheld
+        if p_adjusted <= alpha:
+            return "detected", Reason(
+                "beats_all_baselines",
+                "The model does better on this data than every guesser and control that it was set against.",
+            )
+        return "inconclusive", Reason(
+            "not_significant_after_correction",
+            "There is a signal, but it is too weak once the manifest's other probes are allowed for. "
+            "A larger sample would settle it.",
+        )
+    if finding.upper_bound is None or finding.sensitivity_hits is None:
+        return "inconclusive", Reason(
+            "no_bound", "No signal was found, and this method cannot rule one out. dcq and zcp can."
+        )
+    if finding.sensitivity_hits < SENSITIVITY_PASS:
+        return "inconclusive", Reason(
+            "failed_sensitivity",
+            f"No signal was found, but with the answer in front of it the model got only "
+            f"{finding.sensitivity_hits:.0f} right ({SENSITIVITY_PASS} of {SENSITIVITY_ITEMS} are "
+            "needed), so it might not have shown a memory that it has. It takes a probe that this model can do.",
+        )
+    if finding.upper_bound >= margin:
+        return "inconclusive", Reason(
+            "bound_too_wide",
+            f"No signal beyond the guessers and controls was found, but memory of up to "
+            f"{min(finding.upper_bound, 1):.0%} of the items is not ruled out, and the margin is "
+            f"{margin:.0%}. It takes a larger sample, or items that are harder to guess.",
+        )
+    return "not_detected", Reason(
+        "effect_below_margin",
+        f"The model could do the task and showed no signal. This probe's effect is at most "
+        f"{max(finding.upper_bound, 0):.1%} of the items. The model may still have seen the data.",
+    )

@@ -1,0 +1,129 @@
+"""A whole manifest's study: planning its cells, and turning their counts into results and claims."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from contam_manifest.errors import InputError
+from contam_manifest.manifest.document import Cell, Claim, Manifest
+from contam_manifest.probes.base import Counts, Data, Plan, Probe
+from contam_manifest.probes.registry import make_probe
+from contam_manifest.stats.verdicts import Verdict, decide
+
+Basis = Literal["replayed", "asserted"]
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A cell's probe, or its control, ready to be observed."""
+
+    cell: Cell
+    role: str
+    probe: Probe[Any]
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Result:
+    """One cell's result. `explanation`, `assumptions` and `blind_spots` are prose, and are not signed."""
+
+    kind: str
+    method: int
+    verdict: Verdict
+    reason: str
+    basis: Basis
+    p_value: float
+    p_adjusted: float
+    metrics: Mapping[str, float]
+    # By arm: "main", and "control" where there is one.
+    counts: Mapping[str, Counts]
+    explanation: str
+    assumptions: Sequence[str]
+    blind_spots: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ClaimResult:
+    claim: Claim
+    holds: bool
+    # What was found in the cells where it fails or, if it holds, in all its cells.
+    detail: str
+
+
+@dataclass(frozen=True)
+class Conclusions:
+    results: Mapping[str, Result]
+    claims: Sequence[ClaimResult]
+
+
+def plan_cell(manifest: Manifest, cell: Cell, data: Data) -> list[Arm]:
+    """Check a cell's data and draw its cases. Raises InputError, naming the cell."""
+    arms = []
+    for role, spec in cell.arms.items():
+        probe = make_probe(spec, manifest.seed)
+        try:
+            arms.append(Arm(cell, role, probe, probe.plan(data)))
+        except InputError as error:
+            what = "probe" if role == "main" else "the control of probe"
+            raise InputError(f"{manifest.path}: {what} '{cell.name}': {error}") from None
+    return arms
+
+
+def conclude(
+    manifest: Manifest, counts: Mapping[str, Mapping[str, Counts]], asserted: frozenset[str] = frozenset()
+) -> Conclusions:
+    """Judge every cell from its counts, given by cell and arm, then decide the verdicts and the claims.
+
+    `asserted` names the cells whose counts were taken on trust. Impossible counts raise ValueError,
+    KeyError or ArithmeticError.
+    """
+    probes = {cell.name: make_probe(cell.spec, manifest.seed) for cell in manifest.cells}
+    findings = [
+        probes[cell.name].judge(
+            counts[cell.name]["main"], counts[cell.name]["control"] if cell.control else None, manifest.alpha
+        )
+        for cell in manifest.cells
+    ]
+    decisions = decide(findings, manifest.alpha, manifest.margin)
+    results = {
+        name: Result(
+            kind=probe.spec.kind,
+            method=probe.spec.method,
+            verdict=decision.verdict,
+            reason=decision.reason.code,
+            basis="asserted" if name in asserted else "replayed",
+            p_value=finding.p_value,
+            p_adjusted=decision.p_adjusted,
+            metrics=finding.metrics,
+            counts=counts[name],
+            explanation=decision.reason.text,
+            assumptions=finding.assumptions,
+            blind_spots=probe.blind_spots,
+        )
+        for (name, probe), finding, decision in zip(probes.items(), findings, decisions, strict=True)
+    }
+    return Conclusions(results, [_check_claim(claim, manifest, results) for claim in manifest.claims])
+
+
+def _check_claim(claim: Claim, manifest: Manifest, results: Mapping[str, Result]) -> ClaimResult:
+    checked = {cell.name: _holds(claim, results[cell.name]) for cell in manifest.cells_named(claim.probe)}
+    holds = all(ok for ok, _ in checked.values())
+    return ClaimResult(
+        claim, holds, "; ".join(f"{name} {found}" for name, (ok, found) in checked.items() if ok == holds)
+    )
+
+
+def _holds(claim: Claim, result: Result) -> tuple[bool, str]:
+    if claim.metric is None:
+        allowed = claim.verdict if isinstance(claim.verdict, list) else [claim.verdict]
+        return result.verdict in allowed, f"is {result.verdict}"
+    # A model that babbles scores nothing, and that must not pass for a low score.
+    if result.verdict == "invalid":
+        return False, "is invalid, so its metrics support no claim"
+    value = result.metrics.get(claim.metric)
+    if value is None:
+        return False, f"has no value for {claim.metric}"
+    within = (claim.at_most is None or value <= claim.at_most) and (
+        claim.at_least is None or value >= claim.at_least
+    )
+    return within, f"has {claim.metric} = {value:.4g}"

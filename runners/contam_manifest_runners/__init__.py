@@ -1,0 +1,1 @@
+"""Everything that needs a model or the network. Private: use contam_manifest."""

@@ -1,0 +1,46 @@
+"""What the engine asks of a back end."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from contam_manifest.exchange import Ability, Reply, Request
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where and how one model is run. It comes from flags, never from a manifest."""
+
+    # The manifest's folder, below which its relative paths stay.
+    folder: Path
+    endpoint: str | None = None
+    api_key_env: str | None = None
+    weights: Path | None = None
+    concurrency: int = 8
+    timeout: float = 120.0
+    device: str | None = None
+    batch_size: int | None = None
+    tensor_parallel: int = 1
+    ray: bool = False
+    # Further arguments for vLLM's engine.
+    engine_args: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Backend(Protocol):
+    """Made as `Class(spec: ModelSpec, placement: Placement)`, which loads no weights and sends nothing."""
+
+    # What it can do at best. The engine tests each ability before a probe relies on it.
+    abilities: frozenset[Ability]
+
+    def identity(self) -> Mapping[str, Any]:
+        """Return, as JSON, what changes replies beyond the spec: the dtype chosen, the weights' digest."""
+
+    def describe(self) -> Mapping[str, Any]:
+        """Return, as JSON, what the attestation records: versions, device, options really sent. No path."""
+
+    def answer(self, requests: Sequence[Request], deliver: Callable[[int, Reply], None]) -> None:
+        """Call `deliver(index, reply)` as each reply arrives, in any order. A failure raises RunError."""
+
+    def close(self) -> None:
+        """Free the model's memory and any connections."""

@@ -1,0 +1,32 @@
+"""Studies held in memory, with a function for a model."""
+
+import json
+from pathlib import Path
+
+from contam_manifest.data.dataset import Dataset
+from contam_manifest.exchange import Reply
+from contam_manifest.manifest.loading import parse
+from contam_manifest.probes.observe import observe
+from contam_manifest.study import conclude, plan_cell
+
+
+def asker(model):
+    """Make an `ask` from a function of one request that returns text or a Reply."""
+    return lambda requests: [Reply(text=r) if isinstance(r := model(q), str) else r for q in requests]
+
+
+def study(probe, datasets, model, other_model=None, **top):
+    """Run one probe, whose models are called `model` and `other`, and return its Result."""
+    data = {name: d if isinstance(d, Dataset) else Dataset(name, d) for name, d in datasets.items()}
+    document = {
+        "spec": "contam-manifest/v1",
+        "datasets": {name: {"path": f"{name}.jsonl"} for name in data},
+        "models": {"model": {"backend": "openai", "id": "a"}, "other": {"backend": "openai", "id": "b"}},
+        "probes": {"probe": {"model": "model", **probe}},
+        **top,
+    }
+    manifest = parse(json.dumps(document).encode(), Path("manifest.yaml"))
+    asks = {"model": asker(model), "other": asker(other_model)}
+    arms = plan_cell(manifest, manifest.cells[0], data)
+    counts = {arm.role: observe(arm.probe, arm.plan, asks[arm.probe.spec.model]).counts for arm in arms}
+    return conclude(manifest, {"probe": counts}).results["probe"]
