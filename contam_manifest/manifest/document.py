@@ -17,6 +17,7 @@ from contam_manifest.probes.spec import ProbeSpec
 from contam_manifest.stats.verdicts import Verdict
 
 SPEC = "contam-manifest/v1"
+MAX_CLAIMS = 200
 _ACCESS_ORDER: tuple[Access, ...] = ("public", "restricted", "private")
 
 
@@ -51,7 +52,7 @@ class Document(Section):
     models: dict[Name, ModelSpec] = {}
     # As written. A grid can supply required fields, so probes are checked cell by cell.
     probes: dict[Name, dict[str, Any]] = {}
-    claims: list[Claim] = []
+    claims: list[Claim] = Field([], max_length=MAX_CLAIMS)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import rfc8785
 
 from contam_manifest.errors import InputError, UnsupportedError
 from contam_manifest.manifest import grid, yaml_tree
-from contam_manifest.manifest.document import SPEC, Cell, Document, Manifest, most_closed
+from contam_manifest.manifest.document import MAX_CLAIMS, SPEC, Cell, Document, Manifest, most_closed
 from contam_manifest.manifest.grid import Place, Setting, Settings
 from contam_manifest.manifest.models import PROBE_DEFAULTS
 from contam_manifest.manifest.problems import Problems
@@ -61,7 +61,7 @@ def parse(source: bytes, path: Path) -> Manifest:
             break
     if document:
         _check_builds(document, problems)
-        _check_claims(document, cells, problems)
+    _check_claims(written, cells, problems)
     problems.raise_any()
     assert document
     return Manifest(
@@ -169,11 +169,20 @@ def _check_builds(document: Document, problems: Problems) -> None:
                 problems.add(place, f"it is built from {source.access} data. Set `access: {source.access}`.")
 
 
-def _check_claims(document: Document, cells: list[Cell], problems: Problems) -> None:
-    names = [*document.probes, *(cell.name for cell in cells)]
-    for index, claim in enumerate(document.claims):
-        if problems.require_known(("claims", index, "probe"), "probe", claim.probe, names) and claim.metric:
-            for cell in cells:
-                if claim.probe in (cell.name, cell.probe):
-                    metrics = make_probe(cell.spec, document.seed).metric_names()
-                    problems.require_known(("claims", index, "metric"), "metric", claim.metric, metrics)
+def _check_claims(written: dict[str, Any], cells: list[Cell], problems: Problems) -> None:
+    named: dict[str, list[Cell]] = {probe: [] for probe in _section(written, "probes")}
+    for cell in cells:
+        for name in dict.fromkeys((cell.probe, cell.name)):
+            named.setdefault(name, []).append(cell)
+    claims = written.get("claims")
+    for index, claim in enumerate(claims[:MAX_CLAIMS] if isinstance(claims, list) else ()):
+        place: Place = ("claims", index)
+        if not isinstance(claim, dict):
+            continue
+        if (
+            problems.require_known((*place, "probe"), "probe", claim.get("probe"), named)
+            and "metric" in claim
+        ):
+            for cell in named[claim["probe"]]:
+                metrics = make_probe(cell.spec, seed=0).metric_names()
+                problems.require_known((*place, "metric"), "metric", claim["metric"], metrics)

@@ -37,7 +37,8 @@ class Problems:
     def require_known(self, place: Place, what: str, name: Any, known: Iterable[str]) -> bool:
         """Report a name that is not among those declared."""
         names = list(known)
-        if isinstance(name, str) and name not in names:
+        # Past what is shown, finding near names would only be a way to waste time.
+        if isinstance(name, str) and name not in names and len(self._found) <= _MOST_SHOWN:
             self.add(place, f"there is no {what} '{name}'. {suggest(name, names)}")
         return name in names
 
@@ -64,7 +65,7 @@ class Problems:
     def raise_any(self) -> None:
         lines = [f"{self._name}:{line}: {text}" for line, text in sorted(set(self._found))]
         if len(lines) > _MOST_SHOWN:
-            lines[_MOST_SHOWN:] = [f"... and {len(lines) - _MOST_SHOWN} more."]
+            lines[_MOST_SHOWN:] = ["... and more."]
         if lines:
             raise InputError("\n".join(lines))
 

@@ -73,6 +73,8 @@ class Probe(ABC, Generic[SpecT]):
     decisive_stages: ClassVar[tuple[str, ...]] = ("verdict", "sensitivity")
     # Plain sentences on what this method cannot see.
     blind_spots: ClassVar[tuple[str, ...]]
+    # The few metrics, the paper's own first, that a summary shows beside the verdict.
+    headline: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: SpecT, seed: int) -> None:
         self.spec = spec

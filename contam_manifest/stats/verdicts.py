@@ -101,7 +101,7 @@ def _verdict(finding: Finding, p_adjusted: float, alpha: float, margin: float) -
             "failed_sensitivity",
             f"No signal was found, but with the answer in front of it the model got only "
             f"{finding.sensitivity_hits:.0f} right ({SENSITIVITY_PASS} of {SENSITIVITY_ITEMS} are "
-            "needed), so it might not have shown a memory that it has. It takes a probe that this model can do.",
+            "needed), so it might not show a memory that it has. Use a probe that it can do.",
         )
     if finding.upper_bound >= margin:
         return "inconclusive", Reason(

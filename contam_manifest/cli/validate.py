@@ -1,0 +1,25 @@
+"""`contam-manifest validate`."""
+
+from contam_manifest.cli.common import ManifestPath, next_step, say
+
+
+def command(path: ManifestPath) -> None:
+    """Check a manifest, without opening its data."""
+    from contam_manifest.manifest.loading import load
+
+    manifest = load(path)
+    sizes = {
+        "dataset": manifest.datasets,
+        "model": manifest.models,
+        "probe": manifest.cells,
+        "claim": manifest.claims,
+    }
+    parts = ", ".join(f"{len(items)} {noun}{'' if len(items) == 1 else 's'}" for noun, items in sizes.items())
+    say(f"{path} is valid: {parts}.\nIdentity: sha256:{manifest.digest}")
+    unpinned = [dataset for dataset in manifest.datasets.values() if dataset.pin is None]
+    if any(dataset.build is None for dataset in unpinned):
+        next_step("pin", path)
+    elif unpinned:
+        next_step("build", path)
+    elif manifest.cells:
+        next_step("plan", path)
