@@ -1,0 +1,161 @@
+"""Reading a question and its gold answer from a record, as its benchmark publishes it."""
+
+import re
+from dataclasses import dataclass
+from string import ascii_uppercase
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from contam_manifest.data.dataset import Dataset, Record
+from contam_manifest.errors import InputError
+from contam_manifest.manifest.base import Section, Text
+from contam_manifest.probes.fields import SPACE, require_fields, text_of, value_of
+from contam_manifest.probes.zcp.answers import LONGEST_ANSWER, marked_answer, normal
+
+FieldNames = Text | Annotated[list[Text], Field(min_length=1, max_length=26)]
+AnswerForm = Literal["index", "number", "letter", "text"]
+
+
+class ProblemFields(Section):
+    """Where a record keeps its problem."""
+
+    question: FieldNames = Field("question", description="The question's field, or several to join.")
+    answer: Text = Field("answer", description="The gold answer, or a solution with `####` or `\\boxed{}`.")
+    choices: FieldNames | None = Field(None, description="A list of options, or one field for each option.")
+    answer_is: AnswerForm | None = Field(
+        None,
+        description="How `answer` names an option: `index` (from 0), `number` (from 1), `letter` or `text`. "
+        "Default: an index if it is a whole number, else a letter if it is one, else the option's text.",
+    )
+
+
+Preset = Literal["original", "paraphrased", "modified", "clean"]
+# The type of a manifest's `fields`.
+Layout = Preset | ProblemFields
+
+_PRESETS = {
+    "original": ("original_problem", "original_answer"),
+    "paraphrased": ("paraphrased_problem", "answer"),
+    "modified": ("modified_problem", "modified_answer"),
+    "clean": ("question", "answer"),
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    # Without its options.
+    question: str
+    # The final answer as the record writes it or, with options, the right one's letter.
+    answer: str
+    choices: tuple[str, ...] = ()
+    # Further right answers, where the record lists several.
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """The question, then its lettered options."""
+        options = (f"{ascii_uppercase[index]}) {choice}" for index, choice in enumerate(self.choices))
+        return "\n".join([self.question, *options])
+
+    @property
+    def accepted(self) -> frozenset[str]:
+        """The normal forms of the right answers."""
+        return frozenset(map(normal, (self.answer, *self.aliases)))
+
+
+def fields_of(layout: Layout) -> ProblemFields:
+    if isinstance(layout, ProblemFields):
+        return layout
+    question, answer = _PRESETS[layout]
+    return ProblemFields(question=question, answer=answer)
+
+
+def read_problems(dataset: Dataset, layout: Layout, setting: str = "fields") -> list[Problem]:
+    """Return each record's problem. Raises InputError, which names `setting` and quotes no record."""
+    fields = fields_of(layout)
+    require_fields(dataset, [*_listed(fields.question), fields.answer, *_listed(fields.choices)], setting)
+    problems = []
+    for index, record in enumerate(dataset.records):
+        try:
+            problems.append(read_problem(record, fields))
+        except ValueError as error:
+            raise InputError(
+                f"{dataset.place(index)}: {error}. Correct `{setting}` in the manifest, or the record."
+            ) from None
+    return problems
+
+
+def read_problem(record: Record, layout: Layout) -> Problem:
+    """Return one record's problem. Raises ValueError if it has none."""
+    fields = fields_of(layout)
+    question = "\n".join(_texts(record, fields.question)).strip(SPACE)
+    if not question:
+        raise ValueError("the question is empty")
+    answers = _texts(record, fields.answer)
+    if fields.choices is None:
+        golds = [_final_answer(answer, fields.answer) for answer in answers or [""]]
+        return Problem(question, golds[0], aliases=tuple(golds[1:]))
+    choices = tuple(_texts(record, fields.choices))
+    if not 2 <= len(choices) <= len(ascii_uppercase):
+        raise ValueError(
+            f"`choices` must give 2 to 26 options, as a list or one field each: not {len(choices)}"
+        )
+    letters = [_letter(answer, choices, fields) for answer in answers or [""]]
+    return Problem(question, letters[0], choices, tuple(letters[1:]))
+
+
+def _listed(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _texts(record: Record, names: str | list[str]) -> list[str]:
+    return [text_of(entry) for name in _listed(names) for entry in _listed(value_of(record, name))]
+
+
+def _final_answer(text: str, field: str) -> str:
+    answer = marked_answer(text)
+    if answer is None:
+        answer = text.strip(SPACE)
+        # TeX lets a box around one token go without braces, and MATH has a few such.
+        if bare := re.findall(r"\\boxed +([^ $.{}\n]+)", answer):
+            answer = bare[-1]
+        if "\n" in answer:
+            raise ValueError(
+                f"'{field}' has several lines, and no final answer after `####` or in `\\boxed{{}}`"
+            )
+    if len(answer) > LONGEST_ANSWER:
+        raise ValueError(
+            f"the answer in '{field}' is over {LONGEST_ANSWER} characters, too long to give at once"
+        )
+    if not normal(answer):
+        raise ValueError(f"the answer in '{field}' is empty")
+    return answer
+
+
+def _letter(answer: str, choices: tuple[str, ...], fields: ProblemFields) -> str:
+    names: dict[AnswerForm, list[str]] = {
+        "index": [str(index) for index in range(len(choices))],
+        "number": [str(index + 1) for index in range(len(choices))],
+        "letter": list(ascii_uppercase[: len(choices)]),
+        "text": [choice.strip(SPACE) for choice in choices],
+    }
+    answer = answer.strip(SPACE)
+    form = fields.answer_is or _form_of(answer, names["letter"])
+    if form == "letter":
+        answer = normal(answer).strip("()")
+        names[form] = [normal(letter) for letter in names[form]]
+    if answer not in names[form]:
+        raise ValueError(
+            f"'{fields.answer}' is not the {form} of one of the {len(choices)} options "
+            "(`answer_is` can be index, number, letter or text)"
+        )
+    return ascii_uppercase[names[form].index(answer)]
+
+
+def _form_of(answer: str, letters: list[str]) -> AnswerForm:
+    if re.fullmatch(r"[0-9]+", answer):
+        return "index"
+    return "letter" if normal(answer).strip("()") in map(normal, letters) else "text"
