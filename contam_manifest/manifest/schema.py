@@ -15,10 +15,9 @@ def schema() -> dict[str, Any]:
     document = definitions.pop(Document.__name__)
     for kind in KINDS.values():
         definitions |= _as_written(kind.spec.__name__, definitions[kind.spec.__name__])
-    document["properties"]["probes"]["patternProperties"] = dict.fromkeys(
-        document["properties"]["probes"]["patternProperties"],
-        {"oneOf": [_reference(kind.spec.__name__) for kind in KINDS.values()]},
-    )
+    probes = document["properties"]["probes"]["patternProperties"]
+    (name_pattern,) = probes
+    probes[name_pattern] = {"oneOf": [_reference(kind.spec.__name__) for kind in KINDS.values()]}
     for section in ("datasets", "models", "probes"):
         document["properties"][section]["additionalProperties"] = False
     return {
