@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from contam_manifest.probes.dcq.logit import TIE, cross_fitted
+from contam_manifest.probes.dcq.quiz import QuizItem
 from contam_manifest.probes.words import overlap, words
 
 # Each plain guesser picks the highest of its scores, and its mirror the lowest.
@@ -47,8 +48,8 @@ def best(scores: Sequence[float]) -> int:
     return next(position for position, score in enumerate(scores) if score >= top - TIE)
 
 
-def with_original(original: str, perturbations: Sequence[str], position: int) -> list[str]:
-    """Return a question's options: the original takes the place of one perturbation."""
+def with_original(original: str, perturbations: Sequence[str], position: int | None) -> list[str]:
+    """Return a question's options: the original takes the place of one perturbation, or of none."""
     return [original if index == position else text for index, text in enumerate(perturbations)]
 
 
@@ -63,14 +64,19 @@ def guess(questions: Sequence[Scores], positions: Sequence[int]) -> dict[str, li
     return {name: [a == b for a, b in zip(picks[name], positions, strict=True)] for name in GUESSERS}
 
 
-def quiz_rates(scorer: Scorer, quiz: Sequence[tuple[str, Sequence[str]]]) -> dict[str, float]:
-    """Return each guesser's rate on items of (original, four perturbations), over all four positions."""
+def guess_quiz(scorer: Scorer, quiz: Sequence[QuizItem], positions: Sequence[int]) -> dict[str, list[bool]]:
+    """Put each item's original at its position, and return whether each guesser finds it."""
+    questions = [
+        scorer.scores(original, with_original(original, perturbations, position))
+        for (original, perturbations), position in zip(quiz, positions, strict=True)
+    ]
+    return guess(questions, positions)
+
+
+def quiz_rates(scorer: Scorer, quiz: Sequence[QuizItem]) -> dict[str, float]:
+    """Return each guesser's rate on a quiz, over all four positions of each original."""
     hits: Counter[str] = Counter()
     for shift in range(4):
-        positions = [(index + shift) % 4 for index in range(len(quiz))]
-        questions = [
-            scorer.scores(original, with_original(original, perturbations, position))
-            for (original, perturbations), position in zip(quiz, positions, strict=True)
-        ]
-        hits.update({name: sum(right) for name, right in guess(questions, positions).items()})
+        guesses = guess_quiz(scorer, quiz, [(index + shift) % 4 for index in range(len(quiz))])
+        hits.update({name: sum(right) for name, right in guesses.items()})
     return {name: hits[name] / (4 * len(quiz)) for name in GUESSERS}
