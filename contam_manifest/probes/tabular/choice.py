@@ -1,0 +1,129 @@
+"""`tabular-choice`, method 1 (spec/probes/tabular-choice.md)."""
+
+from collections.abc import Mapping, Sequence
+
+from contam_manifest.exchange import Ability
+from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
+from contam_manifest.probes.tabular import probe_file, tallies
+from contam_manifest.probes.tabular.choice_cases import TableCases, file_cases
+from contam_manifest.probes.tabular.choice_prompts import likeliest, read_pick, requests_for
+from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
+from contam_manifest.probes.tabular.questions import GUESSERS, MIRRORS
+from contam_manifest.stats.choice import Tally, control_p, effect, effect_bound, guess_rate
+from contam_manifest.stats.verdicts import Finding, Reason
+
+_ALL_GUESSERS = tuple(dict.fromkeys((*GUESSERS, *probe_file.GUESSERS)))
+
+_NO_NUMERIC_COLUMN = Reason(
+    "beats_guessers_only",
+    "The model beats the guessers, but this table has no finely graded numeric column, and knowing how the "
+    "columns relate is enough to tell a real row from these decoys. It takes a `control`.",
+)
+_READY_MADE = Reason(
+    "beats_guessers_only",
+    "The model beats the guessers, but nothing shows that this file's decoys are as plausible as its right "
+    "answers. It takes a `control`, or the table itself as the dataset.",
+)
+_CONTROL_ASSUMPTION = "The control is taken to be as easy to answer without memory as the probe itself."
+
+
+def _guessers(counts: Counts) -> tuple[str, ...]:
+    return probe_file.GUESSERS if counts["probe_file"] else GUESSERS
+
+
+class TabularChoice(Probe[ChoiceSpec]):
+    blind_spots = (
+        "Knowledge of a table's schema, its summary statistics or how its columns relate, without its rows.",
+        "Memory of rows in other units, another rounding or another column order.",
+        "Memory of a row that only the rows before it bring back. tabular-recall shows the model those.",
+        "Memory of the labels alone: where it can, the verdict's question hides a finely graded number.",
+    )
+
+    def needs(self) -> Mapping[Ability, str]:
+        if self.spec.answering == "likelihood":
+            return {"score": "set `answering: generate`"}
+        return {"generate": ""}
+
+    def metric_names(self) -> Sequence[str]:
+        stage = tallies.stage_metric_names(_ALL_GUESSERS)
+        return [
+            *stage,
+            *("effect", "upper_bound", "sensitivity", "unusable", "recitation", "skipped", "guess_rate"),
+            *(f"mirror.{name}" for name in MIRRORS),
+            *(f"{variant}.{name}" for variant in self.spec.variants for name in stage),
+            *("control.n", "control.accuracy"),
+        ]
+
+    def plan(self, data: Data) -> Plan:
+        dataset = data[self.spec.dataset]
+        if probe_file.is_probe_file(dataset):
+            cases, counts = file_cases(self.spec, self.seed, self.stream, dataset)
+        else:
+            cases, counts = TableCases(self.spec, self.seed, self.stream, dataset).draw()
+        counts |= tallies.guesser_hits([case for case in cases if case.stage == "verdict"], _guessers(counts))
+        each = int(counts["options"]) if self.spec.answering == "likelihood" else 1
+        return Plan(cases, counts, each * len(cases))
+
+    def examine(self, case: Case) -> Dialogue:
+        requests, options = requests_for(self.spec, case)
+        replies = yield requests
+        pick = likeliest(replies) if self.spec.answering == "likelihood" else read_pick(replies[0], options)
+        answer = case.params["answer"]
+        return {"expected": answer + 1, "answer": None if pick is None else pick + 1, "hit": pick == answer}
+
+    def count(self, items: Sequence[Item]) -> Counts:
+        guessers = probe_file.GUESSERS if "order" in items[0].case.params else GUESSERS
+        counts = tallies.count_answers(items) | tallies.count_stage(items, "sensitivity", ())
+        counts |= tallies.count_stage(items, "verdict", (*guessers, *MIRRORS))
+        for variant in self.spec.variants:
+            counts |= tallies.count_stage(items, variant, guessers)
+        if any(item.case.params.get("task") and item.case.stage == "verdict" for item in items):
+            counts |= tallies.count_stage(items, "verdict", guessers, "real")
+        return counts
+
+    def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
+        if not 2 <= counts["options"] <= 9:
+            raise ValueError(f"a question cannot have {counts['options']} options")
+        tally, chance = Tally.read(counts, "verdict"), 1 / counts["options"]
+        p_value = tallies.presence_p(counts, "verdict", _guessers(counts), chance, self.spec.allowance)
+        metrics = self._metrics(counts)
+        if control is not None:
+            # Like is compared with like: a control's numeric questions are harder than the task's.
+            stage = "verdict" if counts["numeric"] or not control["numeric"] else "real"
+            p_value = max(p_value, control_p(tally, Tally.read(control, stage)))
+            metrics |= tallies.prefixed("control", tallies.stage_metrics(control, stage, ()))
+        if not counts["probe_file"]:
+            metrics |= _absence(counts, tally, chance, alpha)
+        needs_control = control is None and not counts["numeric"]
+        return Finding(
+            p_value=p_value,
+            metrics=metrics,
+            unusable_share=max(tallies.unusable_share(arm, ["verdict"]) for arm in (counts, control) if arm),
+            upper_bound=metrics.get("upper_bound"),
+            sensitivity_hits=metrics.get("sensitivity"),
+            withheld=(_READY_MADE if counts["probe_file"] else _NO_NUMERIC_COLUMN) if needs_control else None,
+            assumptions=[self._assumption(), *([_CONTROL_ASSUMPTION] if control else [])],
+        )
+
+    def _metrics(self, counts: Counts) -> dict[str, float]:
+        metrics = tallies.stage_metrics(counts, "verdict", _guessers(counts))
+        for variant in self.spec.variants:
+            metrics |= tallies.prefixed(variant, tallies.stage_metrics(counts, variant, _guessers(counts)))
+        return metrics | {name: counts[name] for name in ("unusable", "recitation", "skipped")}
+
+    def _assumption(self) -> str:
+        return (
+            f"Without memory, a model beats the best guesser by at most {self.spec.allowance:.0%} of the "
+            "rows. That fails where a hidden value is common knowledge, or follows from the visible ones by "
+            "a formula other than a weighted sum or a product. `verdict_columns` can leave such columns out."
+        )
+
+
+def _absence(counts: Counts, tally: Tally, chance: float, alpha: float) -> dict[str, float]:
+    rate = guess_rate(chance, [counts[f"verdict.guesser.{name}"] for name in MIRRORS], tally.asked, alpha)
+    return tallies.prefixed("mirror", tallies.guesser_rates(counts, "verdict", MIRRORS)) | {
+        "guess_rate": rate,
+        "effect": effect(tally, rate),
+        "upper_bound": effect_bound(tally, rate, alpha),
+        "sensitivity": Tally.read(counts, "sensitivity").hits,
+    }

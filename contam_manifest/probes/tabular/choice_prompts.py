@@ -1,0 +1,134 @@
+"""The requests of `tabular-choice`, and how their replies are read."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from contam_manifest.exchange import Reply, Request, user
+from contam_manifest.probes.base import Case
+from contam_manifest.probes.replies import visible_text
+from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
+from contam_manifest.probes.tabular.probe_file import read_question
+from contam_manifest.probes.tabular.table import Cells, cells_of, filled
+
+COMPLETION = """\
+Below is one row of {table}, with some cells hidden as ???.
+
+{header}
+{row}
+
+Which option holds the row's true {hidden}?"""
+EXISTENCE = """\
+Exactly one of the options below is a true row of {table}. Its columns are:
+
+{header}
+
+Which option is the true row?"""
+OPEN_BOOK = """\
+For reference, this row is copied from the table:
+{row}
+
+"""
+ANSWER = """\
+{question}
+
+{options}
+
+If you are unsure, give your best guess. Reply with the option's number alone, in this form:
+[FINAL_ANSWER_start] number [FINAL_ANSWER_end]"""
+
+_START = re.compile(r"\[final_answer_start\]", re.ASCII | re.IGNORECASE)
+_END = re.compile(r"\[final_answer_end\]", re.ASCII | re.IGNORECASE)
+# After "3)" the option's own text may follow. "3.5" and "3, 4" are not option 3.
+_PICK = re.compile(
+    r"[\s*_`$(\[]*+(?:(?:the answer is|answer|option)[\s*:#(]*+){0,2}+([1-9])"
+    r"(?:[\s*_`$)\].]*+|[*]*+[).:][*]*+ [^\n]*+\s*+)",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def read_pick(reply: Reply, options: int) -> int | None:
+    """Return the index of the option that a chat reply names, or None."""
+    text = visible_text(reply)
+    if text is None:
+        return None
+    *before, last = _START.split(text)
+    inside, *after = _END.split(last)
+    if reply.status == "cut_off" and not (before and after):
+        return None
+    match = _PICK.fullmatch(inside)
+    return int(match[1]) - 1 if match and int(match[1]) <= options else None
+
+
+def likeliest(replies: Sequence[Reply]) -> int | None:
+    """Return the index of the best-scored option, or None if any has no score. Ties go to the earlier."""
+    if any(reply.status != "ok" or not reply.logprobs for reply in replies):
+        return None
+    totals = [math.fsum(reply.logprobs) for reply in replies]
+    return totals.index(max(totals))
+
+
+def requests_for(spec: ChoiceSpec, case: Case) -> tuple[list[Request], int]:
+    """Return a case's requests, and how many options it has."""
+    if "order" in case.params:
+        ready = read_question(case.rows[0].record).reordered(case.params["order"])
+        if spec.answering == "generate":
+            return [_chat(spec, ready.text, ready.options)], len(ready.options)
+        scored = [Request("score", prefill=f"{ready.text}\n", continuation=f"{o}\n") for o in ready.options]
+        return scored, len(scored)
+    shown = _Shown(case)
+    requests = shown.scored() if spec.answering == "likelihood" else [_chat(spec, *shown.asked(spec))]
+    return requests, len(shown.rows)
+
+
+def _chat(spec: ChoiceSpec, question: str, options: Sequence[str]) -> Request:
+    listed = "\n".join(f"{number}) {option}" for number, option in enumerate(options, 1))
+    prompt = ANSWER.format(question=question, options=listed)
+    return Request("generate", user(prompt), max_tokens=spec.max_tokens)
+
+
+class _Shown:
+    """One question on a table's row, as lines of a delimited file."""
+
+    def __init__(self, case: Case) -> None:
+        self._stage, params = case.stage, case.params
+        self._names: list[str] = params["names"]
+        self._delimiter: str = params["delimiter"]
+        self._hidden: list[int] = params["hidden"]
+        cells = params.get("cells") or cells_of(case.rows[0].record, self._names)
+        self.rows = [filled(cells, self._hidden, option) for option in params["options"]]
+        self._real: Cells = self.rows[params["answer"]]
+
+    def _line(self, cells: Sequence[str]) -> str:
+        special = (self._delimiter, '"', "\n")
+        quoted = ('"' + c.replace('"', '""') + '"' if any(s in c for s in special) else c for c in cells)
+        return self._delimiter.join(quoted)
+
+    def asked(self, spec: ChoiceSpec) -> tuple[str, list[str]]:
+        """Return the question and its options, for a chat."""
+        named = spec.benchmark and self._stage != "obfuscated"
+        table = f'the table "{spec.benchmark}"' if named else "a published table"
+        header = self._line(self._names)
+        book = OPEN_BOOK.format(row=self._line(self._real)) if self._stage == "sensitivity" else ""
+        if spec.task == "existence":
+            return book + EXISTENCE.format(table=table, header=header), [self._line(r) for r in self.rows]
+        question = COMPLETION.format(
+            table=table,
+            header=header,
+            row=self._line(filled(self._real, self._hidden, ["???"] * len(self._hidden))),
+            hidden=self._line([self._names[column] for column in self._hidden]),
+        )
+        return book + question, [self._line([row[column] for column in self._hidden]) for row in self.rows]
+
+    def scored(self) -> list[Request]:
+        """Score each option's row as a line of the file, from the first cell in which they differ."""
+        header = self._line(self._names) + "\n"
+        book = f"{header}{self._line(self._real)}\n\n" if self._stage == "sensitivity" else ""
+        # The cut is before a delimiter, since tokenisers join one to a quote or a point that follows it.
+        shared = self._line(self._real[: self._hidden[0]])
+        return [
+            Request(
+                "score", prefill=book + header + shared, continuation=self._line(row)[len(shared) :] + "\n"
+            )
+            for row in self.rows
+        ]
