@@ -1,0 +1,111 @@
+"""From a request to the token ids that a local model reads (docs/local-models.md)."""
+
+import itertools
+import re
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from jinja2 import TemplateError
+
+from contam_manifest.errors import InputError
+from contam_manifest.exchange import Message, Request
+
+# Some chat templates print today's date, which would make the same request differ from day to day.
+_TEMPLATE_DATE = datetime(2025, 1, 1)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A context's tokens and, from `start` on, those of the continuation to score."""
+
+    tokens: "array[int]" = field(repr=False)
+    start: int
+    # The chat template ends by opening a <think> block, which the reply therefore begins inside.
+    thinking: bool = False
+
+
+class Prompter:
+    """Applies one tokenizer's chat format. Text that spells a control token stays ordinary text."""
+
+    def __init__(self, tokenizer: Any, reasoning: str | None = None) -> None:
+        if not tokenizer.is_fast:
+            raise InputError("The model has no tokenizer.json, which is needed to find tokens' offsets.")
+        self._tokenizer = tokenizer
+        self._options = _template_options(str(tokenizer.chat_template or ""), reasoning)
+        self._controls = {key: t.content for key, t in tokenizer.added_tokens_decoder.items() if t.special}
+        self._control_text = re.compile("|".join(map(re.escape, self._controls.values())) or "(?!)")
+        bos, eos = tokenizer.bos_token_id, tokenizer.eos_token_id
+        self._document_start = [bos] if tokenizer.encode("a")[:1] == [bos] else []
+        self._boundary: int | None = eos if bos is None else bos
+
+    def encode(self, request: Request) -> Prompt:
+        """Tokenise context and continuation as one text. A token across the join is the continuation's."""
+        chat = bool(request.messages and self._tokenizer.chat_template)
+        if chat:
+            head, quoted = self._render(request.messages)
+        else:
+            head, quoted = "".join(f"{message.content}\n" for message in request.messages), []
+        join = len(head) + len(request.prefill)
+        text = head + request.prefill + request.continuation
+        encoded = self._tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+
+        # A chat template writes its own BOS.
+        context, scored = [] if chat else list(self._document_start), list[int]()
+        for token, (begin, end) in zip(encoded["input_ids"], encoded["offset_mapping"], strict=True):
+            side = scored if scored or end > join else context
+            if token in self._controls and (
+                not chat or begin >= len(head) or any(begin < place < end for place in quoted)
+            ):
+                side += self._spell(token, text[begin:end])
+            else:
+                side.append(token)
+        if not context:
+            if self._boundary is None:
+                raise InputError("The model has neither a BOS nor an EOS token to start a document with.")
+            context = [self._boundary]
+        thinking = chat and not request.prefill and head.rstrip().endswith("<think>")
+        return Prompt(array("i", context + scored), len(context), thinking)
+
+    def _spell(self, token: int, text: str) -> list[int]:
+        if self._controls[token] not in text:
+            return [token]  # The unknown-word token, which stands for other text.
+        return list(self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True))
+
+    def _render(self, messages: Sequence[Message]) -> tuple[str, list[int]]:
+        """Return the formatted chat, and a place inside each control token's text that a message holds."""
+        used = {character for message in messages for character in message.content}
+        mark = next(c for c in map(chr, itertools.count(0xF0000)) if c not in used)
+        marked = [
+            {
+                "role": m.role,
+                "content": self._control_text.sub(lambda t: t[0][0] + mark + t[0][1:], m.content),
+            }
+            for m in messages
+        ]
+        parts = self._apply_template(marked).split(mark)
+        return "".join(parts), list(itertools.accumulate(map(len, parts[:-1])))
+
+    def _apply_template(self, turns: list[dict[str, str]]) -> str:
+        try:
+            return str(self._tokenizer.apply_chat_template(turns, tokenize=False, **self._options))
+        except TemplateError:
+            roles = [turn["role"] for turn in turns]
+        if roles[:2] != ["system", "user"]:
+            # The template's own message may quote the request, which may be private.
+            raise InputError(f"The model's chat template fails on the turns {', '.join(roles)}.")
+        joined = {"role": "user", "content": f"{turns[0]['content']}\n\n{turns[1]['content']}"}
+        return self._apply_template([joined, *turns[2:]])
+
+
+def _template_options(template: str, reasoning: str | None) -> dict[str, Any]:
+    options = {"add_generation_prompt": True, "strftime_now": _TEMPLATE_DATE.strftime}
+    if reasoning is None:
+        return options
+    if reasoning != "off" and not re.search("enable_thinking|reasoning_effort", template):
+        raise InputError(f"The model's chat template has no switch for `reasoning: {reasoning}`. Remove it.")
+    if reasoning == "off":
+        return options | {"enable_thinking": False}
+    return options | {"enable_thinking": True, "reasoning_effort": reasoning}

@@ -1,0 +1,203 @@
+"""Where a local model's files are, and whether they are the ones that the manifest pins."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from contam_manifest.data.digests import dir_hash
+from contam_manifest.data.paths import below
+from contam_manifest.errors import InputError, MismatchError, RunError, missing_extra
+from contam_manifest.manifest.models import Adapter, ModelSpec
+
+log = logging.getLogger(__name__)
+
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+# Neither code nor pickles, nor the other runtimes' copies that repositories keep in subfolders.
+_FETCHED = ["*.safetensors", "*.json", "*.txt", "*.model", "*.jinja"]
+_SKIPPED = ["*/*", "consolidated*"]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A model's or an adapter's files: on the Hub, below the manifest's folder, or where --weights says."""
+
+    spec: ModelSpec | Adapter
+    folder: Path
+    override: Path | None = None
+
+    def require_pin(self) -> None:
+        """Refuse weights that could change behind their name."""
+        if not (self.spec.digest or (self._commit and not self._is_path)):
+            why = " A branch or a tag is not a pin." if self.spec.revision else ""
+            flag = " --weights MODEL=PATH" if self.override else ""
+            raise InputError(f"{self._name} is not pinned.{why} Run: contam-manifest pin MANIFEST{flag}")
+
+    def identity(self) -> dict[str, str]:
+        """Return the digest or the commit of the files that give the replies."""
+        if self._given is not None and self._given.is_dir():
+            return {"digest": self._checked_digest}
+        # The files may be on another machine, whose journal was copied here.
+        return {"digest": self.spec.digest} if self.spec.digest else {"revision": self._commit or ""}
+
+    @cached_property
+    def files(self) -> Path:
+        """The folder to load, which matches the pin. Only files missing from the Hub cache are fetched."""
+        self.require_pin()
+        if self.spec.digest or self._given is not None:
+            log.debug("%s has the digest %s", self._name, self._checked_digest)
+        return self._located
+
+    def pins(self, *, fetch: bool) -> dict[str, str]:
+        """Return the fields that pin these files as they are now."""
+        if self._given is not None:
+            return {"digest": self._digest}
+        if self.spec.digest:
+            log.warning("%s is pinned by digest: it is checked only with --weights.", self._name)
+            return {}
+        commit = self._commit or self._resolve()
+        if fetch:
+            self._snapshot(commit)
+        return {"revision": commit}
+
+    @property
+    def _name(self) -> str:
+        return f"The {'adapter' if isinstance(self.spec, Adapter) else 'model'} {self.spec.id}"
+
+    @property
+    def _is_path(self) -> bool:
+        return self.spec.id.startswith((".", "/", "~"))
+
+    @property
+    def _commit(self) -> str | None:
+        return self.spec.revision if _COMMIT.fullmatch(self.spec.revision or "") else None
+
+    @property
+    def _given(self) -> Path | None:
+        return self.override or (below(self.folder, self.spec.id) if self._is_path else None)
+
+    @cached_property
+    def _located(self) -> Path:
+        if self._given is None:
+            if self._commit is None:
+                raise InputError(f"{self._name} is pinned by digest. Give its folder: --weights MODEL=PATH")
+            return self._snapshot(self._commit)
+        if not self._given.is_dir():
+            raise InputError(f"{self._name}: {self._given} is not a folder.")
+        self._check_layout(self._given)
+        return self._given
+
+    @cached_property
+    def _digest(self) -> str:
+        # A Hub cache is made of links. A folder that a manifest names may not link out of itself.
+        return dir_hash(self._located, follow_links=self.override is not None or not self._is_path)
+
+    @cached_property
+    def _checked_digest(self) -> str:
+        if self.spec.digest is None:
+            log.warning(
+                "%s: the folder given with --weights cannot be compared with a Hub commit, so the "
+                "attestation names its digest instead. `pin --weights` puts that in the manifest.",
+                self._name,
+            )
+        elif self._digest != self.spec.digest:
+            raise MismatchError(
+                f"{self._name} differs from its pin: expected the digest {self.spec.digest}, but "
+                f"{self._located} has {self._digest}. Give the pinned folder with --weights MODEL=PATH, or "
+                "accept this one with: contam-manifest pin MANIFEST --update MODEL"
+            )
+        return self._digest
+
+    def _resolve(self) -> str:
+        if ".." not in self.spec.id and (self.folder / self.spec.id).is_dir():
+            raise InputError(f"{self._name} reads as a Hub id. For the folder, write ./{self.spec.id}")
+        with self._hub() as hub:
+            return str(hub.HfApi().model_info(self.spec.id, revision=self.spec.revision).sha)
+
+    def _snapshot(self, commit: str) -> Path:
+        options = {"revision": commit, "allow_patterns": _FETCHED, "ignore_patterns": _SKIPPED}
+        with self._hub() as hub:
+            try:
+                path = Path(hub.snapshot_download(self.spec.id, local_files_only=True, **options))
+                self._check_layout(path)
+            except (OSError, InputError):
+                log.info("Fetching %s from the Hugging Face Hub.", self.spec.id)
+                path = Path(hub.snapshot_download(self.spec.id, **options))
+                self._check_layout(path)
+        return path
+
+    @contextmanager
+    def _hub(self) -> Iterator[Any]:
+        try:
+            import huggingface_hub
+            from huggingface_hub import errors
+        except ImportError:
+            raise missing_extra("transformers", "A model from the Hugging Face Hub") from None
+        try:
+            yield huggingface_hub
+        except InputError:
+            raise
+        except errors.RevisionNotFoundError:
+            raise InputError(f"{self._name} has no revision {self.spec.revision} on the Hub.") from None
+        except (errors.RepositoryNotFoundError, errors.HFValidationError):
+            raise InputError(
+                f"{self._name} is not on the Hub, or is gated or private. Check the id and run "
+                "`hf auth login`. A folder is written as ./name, or given with --weights MODEL=PATH."
+            ) from None
+        except Exception as error:  # The client lets its HTTP library's own errors through.
+            raise RunError(
+                f"{self._name} could not be fetched from the Hub ({type(error).__name__}). "
+                "`contam-manifest pin` on a connected machine fetches all that an offline run needs."
+            ) from error
+
+    def _check_layout(self, path: Path) -> None:
+        """Refuse a folder whose loading would unpickle, or read weights that the pin does not cover."""
+        is_adapter = isinstance(self.spec, Adapter)
+        if not is_adapter and (path / "adapter_config.json").exists():
+            raise InputError(f"{self._name} is an adapter. Name its base as `id`, and it under `adapter`.")
+        config = read_json(path / ("adapter_config.json" if is_adapter else "config.json"))
+        if is_adapter and config.get("peft_type") != "LORA":
+            raise InputError(f"{self._name} is not a LoRA adapter, the one kind that is supported.")
+        names = {"adapter_model.safetensors"} if is_adapter else _weight_files(path, config)
+        for name in sorted(names):
+            if Path(name).name != name or not name.endswith(".safetensors") or not (path / name).is_file():
+                raise InputError(
+                    f"{self._name} has no safetensors file {name} in {path}. Pickled weights can run code "
+                    "and are never loaded: save them again with save_pretrained."
+                )
+
+
+def _weight_files(path: Path, config: dict[str, Any]) -> set[str]:
+    index = path / "model.safetensors.index.json"
+    shards = read_json(index).get("weight_map") if index.exists() else None
+    names = set(map(str, shards.values())) if isinstance(shards, dict) and shards else {"model.safetensors"}
+    named = config.get("transformers_weights")
+    return names if named in (None, index.name) else names | {str(named)}
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Return one of a checkpoint's configuration files."""
+    try:
+        value = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise InputError(f"{path} is missing or is not a JSON object. Expected what save_pretrained writes.")
+    return value
+
+
+def pin_model(
+    spec: ModelSpec, folder: Path, weights: Path | None, *, fetch: bool
+) -> dict[tuple[str, ...], str]:
+    """Return a local model's pins by field. A commit is kept as it is; a branch or a tag is resolved."""
+    pins: dict[tuple[str, ...], str] = {}
+    pins.update(((key,), pin) for key, pin in Checkpoint(spec, folder, weights).pins(fetch=fetch).items())
+    if spec.adapter:
+        adapter = Checkpoint(spec.adapter, folder)
+        pins.update((("adapter", key), pin) for key, pin in adapter.pins(fetch=fetch).items())
+    return pins
