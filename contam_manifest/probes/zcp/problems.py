@@ -34,6 +34,8 @@ Preset = Literal["original", "paraphrased", "modified", "clean"]
 # The type of a manifest's `fields`.
 Layout = Preset | ProblemFields
 
+# Published benchmarks have a few records with an empty answer.
+_MOST_UNREADABLE = 0.01
 _PRESETS = {
     "original": ("original_problem", "original_answer"),
     "paraphrased": ("paraphrased_problem", "answer"),
@@ -71,18 +73,24 @@ def fields_of(layout: Layout) -> ProblemFields:
     return ProblemFields(question=question, answer=answer)
 
 
-def read_problems(dataset: Dataset, layout: Layout, setting: str = "fields") -> list[Problem]:
-    """Return each record's problem. Raises InputError, which names `setting` and quotes no record."""
+def read_problems(dataset: Dataset, layout: Layout, setting: str = "fields") -> dict[int, Problem]:
+    """Return the problems by record index, without the few that cannot be read.
+
+    More than a few means that `setting` is wrong, and raises InputError, which quotes no record.
+    """
     fields = fields_of(layout)
     require_fields(dataset, [*_listed(fields.question), fields.answer, *_listed(fields.choices)], setting)
-    problems = []
+    problems, faults = {}, []
     for index, record in enumerate(dataset.records):
         try:
-            problems.append(read_problem(record, fields))
+            problems[index] = read_problem(record, fields)
         except ValueError as error:
-            raise InputError(
-                f"{dataset.place(index)}: {error}. Correct `{setting}` in the manifest, or the record."
-            ) from None
+            faults.append(f"{dataset.place(index)}: {error}")
+    if len(faults) > _MOST_UNREADABLE * len(dataset.records):
+        raise InputError(
+            f"{faults[0]} ({len(faults)} of {len(dataset.records)} records cannot be read). "
+            f"Correct `{setting}` in the manifest, or the records."
+        )
     return problems
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from contam_manifest.manifest.base import Allowance, Name, Section, Text
 from contam_manifest.manifest.models import Forcing
+from contam_manifest.probes.fields import text_of
 from contam_manifest.probes.spec import ProbeSpec
 from contam_manifest.probes.zcp.problems import Layout
 
@@ -29,7 +30,7 @@ class ZcpSpec(ProbeSpec):
     fields: Layout = Field(
         "clean", description="Where `dataset` keeps its problems: a preset, or the fields."
     )
-    reference_fields: Layout = Field("clean", description="The same for `reference`.")
+    reference_fields: Layout | None = Field(None, description="The same for `reference`. Default: `fields`.")
     forcing: Forcing = Field(
         "prefill", description="Start the model's answer for it, or only ask for the answer alone."
     )
@@ -46,6 +47,10 @@ class ZcpSpec(ProbeSpec):
     allowance: Allowance = Field(0.03, description="How much harder than the originals the twins may be.")
 
     @property
+    def twin_fields(self) -> Layout:
+        return self.reference_fields or self.fields
+
+    @property
     def measured(self) -> list[Metric]:
         default = get_args(Metric) if self.forcing == "prefill" else ("consistency",)
         return [name for name in get_args(Metric) if name in ("accuracy", *(self.metrics or default))]
@@ -56,12 +61,17 @@ class ZcpSpec(ProbeSpec):
         return [name for name in self.measured if name in ("p_first", "p_all")]
 
     @property
-    def shares(self) -> list[float]:
-        """The truncations to ask, from 0 up."""
+    def sweep(self) -> dict[str, float]:
+        """The truncations above 0, by the name of their series."""
         listed = self.truncate if isinstance(self.truncate, list) else [self.truncate]
-        return sorted({0.0, *listed})
+        return {f"truncate.{text_of(share)}.accuracy": share for share in sorted(listed) if share}
 
     @property
     def solves(self) -> bool:
         """Whether something needs the model's full solution."""
-        return "consistency" in self.measured or len(self.shares) > 1
+        return "consistency" in self.measured or bool(self.sweep)
+
+    @property
+    def series(self) -> list[str]:
+        """All that is compared between originals and twins."""
+        return [*self.measured, *(["full_accuracy"] if self.solves else []), *self.sweep]

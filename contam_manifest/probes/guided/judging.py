@@ -1,0 +1,91 @@
+"""From guided completion's counts to its finding."""
+
+from contam_manifest.probes.base import Counts
+from contam_manifest.stats.bootstrap import bootstrap_p
+from contam_manifest.stats.exact import fisher_p, mcnemar_p
+from contam_manifest.stats.verdicts import Finding, Reason
+
+_SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "recitation", "too_short", "duplicates")
+_ARM = (
+    "n",
+    "effect",
+    "unusable",
+    "guesser.template",
+    "rouge_l",
+    "general.rouge_l",
+    "rouge_l.p_value",
+    *_SHOWN_COUNTS,
+)
+METRICS = (*_ARM, "p_guidance", "p_near_exact", *(f"control.{name}" for name in _ARM))
+
+_NO_CONTROL = Reason(
+    "beats_guessers_only",
+    "There is a signal, but naming a benchmark also tells a model its style, and some text is easy to predict. "
+    "Add a `control`: the same model on similar text that it cannot have seen.",
+)
+_FAIR_CONTROL = (
+    "This assumes that, memory aside, the control's task is as easy for it as the probe's is for the model."
+)
+
+
+def judge(counts: Counts, control: Counts | None) -> Finding:
+    metrics = _of_arm(counts)
+    guidance = [mcnemar_p(counts["wins"], _most_losses(counts))]
+    near_exact = [mcnemar_p(counts["model_only"], counts["guesser_only"])]
+    if control is not None:
+        metrics |= {f"control.{name}": value for name, value in _of_arm(control).items()}
+        guidance.append(_more_wins_p(counts, control))
+        most_near = control["near_exact"] + control["guided.unusable"]
+        near_exact.append(fisher_p(counts["near_exact"], counts["units"], most_near, control["units"]))
+    tests = {"p_guidance": max(guidance), "p_near_exact": max(near_exact)}
+    return Finding(
+        p_value=min(1.0, len(tests) * min(tests.values())),
+        metrics=metrics | tests,
+        unusable_share=max(metrics["unusable"], metrics.get("control.unusable", 0)),
+        withheld=_NO_CONTROL if control is None else None,
+        assumptions=() if control is None else (_FAIR_CONTROL,),
+    )
+
+
+def _most_losses(counts: Counts) -> float:
+    return counts["losses"] + counts["units"] - counts["pairs"]
+
+
+def _more_wins_p(counts: Counts, control: Counts) -> float:
+    """Ask for more wins both with ties and without, so that merely tying more or less often earns nothing."""
+    wins, control_wins = counts["wins"], control["wins"] + control["units"] - control["pairs"]
+    return max(
+        fisher_p(wins, counts["units"], control_wins, control["units"]),
+        fisher_p(wins, wins + _most_losses(counts), control_wins, control_wins + control["losses"]),
+    )
+
+
+def _of_arm(counts: Counts) -> dict[str, float]:
+    _check(counts)
+    units, pairs = counts["units"], counts["pairs"]
+    metrics = {name: counts[name] for name in _SHOWN_COUNTS} | {
+        "n": units,
+        "unusable": (counts["guided.unusable"] + counts["general.unusable"]) / (2 * units),
+        "guesser.template": counts["guesser.template"] / units,
+    }
+    if not pairs:
+        return metrics
+    return metrics | {
+        "rouge_l": counts["guided.sum"] / pairs,
+        "general.rouge_l": counts["general.sum"] / pairs,
+        "effect": (counts["guided.sum"] - counts["general.sum"]) / pairs,
+        "rouge_l.p_value": bootstrap_p(counts["exceeded"]),
+    }
+
+
+def _check(counts: Counts) -> None:
+    units, pairs, near = counts["units"], counts["pairs"], counts["near_exact"]
+    unusable = (counts["guided.unusable"], counts["general.unusable"])
+    if (
+        min(counts.values()) < 0
+        or not max(unusable) <= units - pairs <= sum(unusable)
+        or max(counts["wins"] + counts["losses"], counts["guided.sum"], counts["general.sum"]) > pairs
+        or not max(counts["exact"], counts["model_only"]) <= near <= units - unusable[0]
+        or near - counts["model_only"] != counts["guesser.template"] - counts["guesser_only"]
+    ):
+        raise ValueError("the counts of guided completion do not add up")

@@ -1,0 +1,66 @@
+"""From zcp's counts to its finding."""
+
+from collections.abc import Mapping
+
+from contam_manifest.probes.base import Counts
+from contam_manifest.probes.zcp.metrics import of_arm
+from contam_manifest.probes.zcp.rule import Pairs, accuracy_p, effect_bound, p_all_p
+from contam_manifest.probes.zcp.spec import ZcpSpec
+from contam_manifest.stats.verdicts import MOST_UNUSABLE, Finding, Reason
+
+
+def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -> Finding:
+    metrics = of_arm(spec, counts)
+    pairs = Pairs.read(counts)
+    threshold = max(spec.allowance, metrics["guesser.constant"])
+    tests = {"p_accuracy": accuracy_p(pairs, None if control is None else Pairs.read(control), threshold)}
+    premise = _reasoned(counts, "The model")
+    if control is not None:
+        metrics |= {f"control.{name}": value for name, value in of_arm(spec, control).items()}
+        premise = premise or _reasoned(control, "The control")
+        if "p_all" in spec.measured and "p_all.units" in control:
+            tests["p_probability"] = p_all_p(counts, control, threshold)
+    metrics |= tests | {"upper_bound": effect_bound(pairs, alpha)}
+    return Finding(
+        p_value=min(1.0, len(tests) * min(tests.values())),
+        metrics=metrics,
+        unusable_share=max(metrics["unusable"], metrics.get("control.unusable", 0)),
+        upper_bound=metrics["upper_bound"],
+        sensitivity_hits=counts["sensitivity.hits"],
+        broken_premise=premise,
+        assumptions=_assumptions(spec, metrics, twins_easier=pairs.most_gap(alpha) < 0),
+    )
+
+
+def _reasoned(counts: Counts, who: str) -> Reason | None:
+    if counts["thought"]:
+        return Reason(
+            "reasoned",
+            f"{who} thought before it answered on {counts['thought']:.0f} of {counts['problems']:.0f} problems, "
+            "and reasoning hides memory. Set the model's `reasoning: off`; if it cannot stop, use dcq.",
+        )
+    if counts["worked"] > MOST_UNUSABLE * counts["problems"]:
+        return Reason(
+            "showed_working",
+            f"{who} wrote out its working on {counts['worked']:.0f} of {counts['problems']:.0f} problems, and "
+            "reasoning hides memory. Use `forcing: prefill` on a back end that has it, or use dcq.",
+        )
+    return None
+
+
+def _assumptions(spec: ZcpSpec, metrics: Mapping[str, float], *, twins_easier: bool) -> list[str]:
+    beyond = ", beyond the control's gap" if "control.n" in metrics else ""
+    said = [
+        f"This assumes that the twins are no easier than the originals, and at most {100 * spec.allowance:g} "
+        f"points harder (`allowance`){beyond}."
+    ]
+    if "full_accuracy" in metrics:
+        said.append(
+            f"With full reasoning the model got {metrics['full_accuracy']:.0%} of the originals and "
+            f"{metrics['reference.full_accuracy']:.0%} of the twins right, where it came to an answer on both."
+        )
+    if twins_easier:
+        said.append("The model does clearly better on the twins, which could hide any amount of memory.")
+    if left_out := metrics["twins_unchanged"] + metrics["twins_same_answer"]:
+        said.append(f"Twins left out for keeping their original's question or answer: {left_out:.0f}.")
+    return said
