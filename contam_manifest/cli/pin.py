@@ -1,0 +1,41 @@
+"""`contam-manifest pin`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, named_values, next_step, say
+
+
+def command(
+    manifest: ManifestPath,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; fail if a pin is missing or differs.")
+    ] = False,
+    update: Annotated[
+        list[str] | None,
+        typer.Option("--update", metavar="NAME", help="Replace this dataset's or model's pin. Repeatable."),
+    ] = None,
+    weights: Annotated[
+        list[str] | None,
+        typer.Option("--weights", metavar="MODEL=PATH", help="A model's folder, anywhere on disk."),
+    ] = None,
+    allow_local_url: AllowLocalUrl = False,
+) -> None:
+    """Write each dataset's and model's pin into the manifest, and fetch what an offline run needs."""
+    from contam_manifest_runners.pinning import pin_manifest
+
+    pinned = pin_manifest(
+        manifest,
+        check=check,
+        update=update or (),
+        allow_local_url=allow_local_url,
+        weights={name: Path(path) for name, path in named_values("--weights", weights).items()},
+    )
+    for entry in pinned.entries:
+        say(f"{entry.kind} {entry.name}: {entry.status} ({entry.detail})")
+    if any(spec.pin is None for spec in pinned.manifest.datasets.values()):
+        next_step("build", manifest)
+    elif pinned.manifest.cells and not check:
+        next_step("run", manifest, "--out", manifest.parent / "bundle")

@@ -1,0 +1,154 @@
+"""A record's canonical form: NFC, LF, tags for what JSON lacks, then RFC 8785 (spec/pins.md)."""
+
+import base64
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from types import NoneType
+from typing import Any
+
+import orjson
+import rfc8785
+
+from contam_manifest.data.dataset import Record
+from contam_manifest.data.limits import MAX_COMBINING_MARKS, MAX_DEPTH, Unreadable, too_deep
+
+SAFE_INTEGERS = 2**53
+_TAG = r"\$+(?:int|float|decimal|bytes|date|time|timestamp|duration)"
+_TAG_KEY = re.compile(_TAG)
+# The look-behind keeps a long run of CR linear.
+_CRLF = re.compile(r"(?<!\r)\r+\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Not marks themselves, but each decomposes into two.
+_TIBETAN_VOWELS = "\u0f73\u0f75\u0f81"
+_PLAIN_SCALARS = {str, int, bool, NoneType}
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """A value that JSON has no form for. Its canonical form is {"$kind": text}."""
+
+    kind: str
+    text: str
+
+
+def canonical_record(value: Any, *, escape: bool = True) -> Record:
+    """Return a record as probes see it. Raises Unreadable, a ValueError, where it has no canonical form.
+
+    Without `escape`, the value comes from canonical bytes, so what looks like a tag is one.
+    """
+    if not isinstance(value, dict):
+        raise Unreadable('a record is a JSON object, such as {"question": "..."}, and this is not one.')
+    return _object(value, 1, escape)
+
+
+def canonical_bytes(record: Record) -> bytes:
+    """Return the leaf data of a record that is already canonical."""
+    leaves = _dump_if_plain([record])
+    return leaves[0] if leaves else rfc8785.dumps(record)
+
+
+def leaves_if_canonical(values: Sequence[Any]) -> list[bytes] | None:
+    """Return the values' leaf data if one quick look at them all shows that they are canonical records."""
+    leaves = _dump_if_plain(values)
+    if leaves is None:
+        return None
+    # JSON's escapes are ASCII and replace nothing that composes, so normal JSON has only normal strings.
+    text = b"\n".join(leaves).decode()
+    return leaves if r"\r\n" not in text and unicodedata.is_normalized("NFC", text) else None
+
+
+def canonical_text(text: str) -> str:
+    if "\r\n" in text:
+        text = _CRLF.sub("\n", text)
+    if text.isascii():
+        return text
+    if _SURROGATE.search(text):
+        raise Unreadable("a string holds half of a surrogate pair, which is not Unicode text. Remove it.")
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    marks = 0
+    for character in text:
+        marks = marks + 1 if unicodedata.combining(character) or character in _TIBETAN_VOWELS else 0
+        if marks > MAX_COMBINING_MARKS:
+            raise Unreadable(f"a string can have {MAX_COMBINING_MARKS} combining marks in a row at most.")
+    return unicodedata.normalize("NFC", text)
+
+
+def _object(entries: dict[str, Any], depth: int, escape: bool) -> Record:
+    result = {}
+    for key, value in entries.items():
+        name = canonical_text(key)
+        if name in result:
+            raise Unreadable("two keys are the same once normalised (NFC). Rename one.", quote=name)
+        result[name] = _value(value, depth, escape)
+    if escape and depth > 1 and len(result) == 1 and _TAG_KEY.fullmatch(name):
+        return {f"${name}": result[name]}
+    return result
+
+
+def _value(value: Any, depth: int, escape: bool) -> Any:
+    if isinstance(value, str):
+        return canonical_text(value)
+    if isinstance(value, (dict, list, tuple)):
+        # A tag at the deepest level adds one of its own.
+        if depth >= MAX_DEPTH + (not escape):
+            raise too_deep()
+        if isinstance(value, dict):
+            return _object(value, depth + 1, escape)
+        return [_value(entry, depth + 1, escape) for entry in value]
+    scalar = _scalar(value)
+    return {f"${scalar.kind}": scalar.text} if isinstance(scalar, Tagged) else scalar
+
+
+def _scalar(value: Any) -> Any:
+    if value is None or isinstance(value, (bool, Tagged)):
+        return value
+    if isinstance(value, int):
+        return value if abs(value) < SAFE_INTEGERS else Tagged("int", str(value))
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return Tagged("float", "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity")
+        # 2.0 and 2 have one root, so a probe must not be able to tell them apart.
+        return int(value) if value.is_integer() and abs(value) < SAFE_INTEGERS else value
+    if isinstance(value, bytes):
+        return Tagged("bytes", base64.b64encode(value).decode())
+    if isinstance(value, Decimal):
+        return Tagged("decimal", f"{value:f}")
+    raise Unreadable(f"a value of type {type(value).__name__} has no canonical form. Save it as text.")
+
+
+def _dump_if_plain(values: Sequence[Any]) -> list[bytes] | None:
+    """Serialise with orjson, which is ten times as fast, where it is known to agree with RFC 8785."""
+    if set(map(type, values)) != {dict} or not _is_plain(values):
+        return None
+    dumps, options = orjson.dumps, orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
+    try:
+        return [dumps(value, None, options) for value in values]
+    except orjson.JSONEncodeError:
+        return None
+
+
+def _is_plain(objects: Sequence[Record]) -> bool:
+    """Look at all the records one level at a time, so that the loops run in C."""
+    arrays: list[list[Any]] = []
+    for _ in range(MAX_DEPTH):
+        # Beyond the BMP, RFC 8785's UTF-16 order is not orjson's.
+        if any(max(key, default="") > "\uffff" or _TAG_KEY.match(key) for key in set().union(*objects)):
+            return False
+        values = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(arrays)]
+        others = set(map(type, values)) - _PLAIN_SCALARS
+        if not others:
+            return True
+        if others - {dict, list, float}:
+            return False
+        # The two differ on whole floats, and on where exponents start.
+        if float in others and not all(1e-4 <= abs(v) < 1e15 and v % 1 for v in values if type(v) is float):
+            return False
+        objects = [value for value in values if type(value) is dict] if dict in others else []
+        arrays = [value for value in values if type(value) is list] if list in others else []
+    return False

@@ -1,0 +1,85 @@
+"""Holding a dataset's files to its pin, and saying what differs (spec/pins.md)."""
+
+import logging
+from contextlib import suppress
+
+from contam_manifest.data.detection import detect
+from contam_manifest.data.files import SNAPSHOT, Source
+from contam_manifest.data.reading import Reading
+from contam_manifest.errors import InputError, MismatchError
+from contam_manifest.manifest.datasets import DatasetSpec, Pin, ReaderOptions
+
+_log = logging.getLogger(__name__)
+
+
+def require_pin(name: str, spec: DatasetSpec) -> Pin:
+    if spec.pin is None:
+        command = "build" if spec.build else "pin"
+        raise InputError(f"dataset '{name}' is not pinned. Run `contam-manifest {command}` on its manifest.")
+    return spec.pin
+
+
+def read_pinned(
+    name: str, spec: DatasetSpec, source: Source, secret: bytes | None, *, keep: bool, any_form: bool = True
+) -> Reading:
+    """Read a source whose records must be the pinned ones, or raise MismatchError.
+
+    With `any_form`, a copy that the manifest's reader options do not fit is read by its own. That is
+    safe, because the root decides.
+    """
+    pin = require_pin(name, spec)
+    try:
+        reading = Reading(source, spec, secret, keep=keep)
+        if not _same_records(pin, reading.pin):
+            raise MismatchError(_difference(name, pin, reading))
+    except (InputError, MismatchError):
+        other = _in_another_form(spec, source, secret, keep) if any_form else None
+        if other is None or not _same_records(pin, other.pin):
+            raise
+        reading = other
+    if pin.sha256 and pin.sha256 != reading.pin.sha256 and source.files[0].name != SNAPSHOT:
+        _log.info(
+            "dataset '%s': the bytes of %s differ from the pin, but the records are the same.",
+            name,
+            source.origin,
+        )
+    return reading
+
+
+def same_text(pin: Pin, found: Pin) -> bool:
+    return (pin.text_sha256, pin.text_hmac) == (found.text_sha256, found.text_hmac)
+
+
+def _same_records(pin: Pin, found: Pin) -> bool:
+    return (pin.records, pin.merkle_root) == (found.records, found.merkle_root)
+
+
+def _in_another_form(spec: DatasetSpec, source: Source, secret: bytes | None, keep: bool) -> Reading | None:
+    bare = spec.model_copy(update=dict.fromkeys(ReaderOptions.model_fields.keys() - {"include"}))
+    with suppress(InputError):
+        detected = bare.model_copy(update=detect(source, bare))
+        if detected != spec:
+            return Reading(source, detected, secret, keep=keep)
+    return None
+
+
+def _difference(name: str, pin: Pin, reading: Reading) -> str:
+    found, access = reading.pin, reading.spec.access
+    if found.records == pin.records:
+        facts = [f"It has the pinned {pin.records} records, but the content or the order of some differs."]
+    else:
+        facts = [f"It has {found.records} records, and the pin has {pin.records}."]
+    if reading.extends_pin:
+        facts.append(f"The first {pin.records} are unchanged; the rest were added.")
+    if pin.columns and found.columns and pin.columns != found.columns:
+        named = f": pinned {pin.columns}, found {found.columns}" if access == "public" else ""
+        facts.append(f"Its columns differ{named}.")
+    if pin.sha256 and pin.sha256 == found.sha256:
+        facts.append("Its bytes are unchanged, so the reader options or the pin itself were edited.")
+    if access == "private" and not reading.extends_pin:
+        # The root found is left out: it would be a second commitment under the same salts.
+        facts.append("A secret other than the one that it was pinned with has the same effect.")
+    elif access != "private":
+        facts.append(f"merkle_root: pinned {pin.merkle_root}, found {found.merkle_root}.")
+    facts.append(f"Restore the data or, if the change is meant, run `contam-manifest pin --update {name}`.")
+    return "\n  ".join([f"dataset '{name}' ({reading.source.origin}) differs from its pin.", *facts])

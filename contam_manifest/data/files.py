@@ -1,0 +1,186 @@
+"""A dataset's files: which they are, their format, and their text."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import logging
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import IO, cast
+
+from contam_manifest.data.digests import file_hash, list_files, listing_hash
+from contam_manifest.data.limits import GZIP_RATIO, MAX_RECORD_CHARACTERS, Allowance, Unreadable, too_long
+from contam_manifest.errors import InputError
+from contam_manifest.manifest.datasets import ReaderOptions
+
+# Canonical records, one to a line: how Parquet and Hub data is cached and bundled.
+SNAPSHOT = "records.jcs"
+_FORMATS = {
+    **{f".{name}": name for name in ("jsonl", "json", "csv", "tsv", "parquet", "jcs")},
+    ".ndjson": "jsonl",
+    ".tab": "tsv",
+}
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_NOT_DATA = {
+    rb"version https://git-lfs": "this is a Git LFS pointer, not the data. Run `git lfs pull`.",
+    rb"PK\x03\x04": "this is a zip archive or a workbook. Unpack it, or save it as CSV.",
+    rb"BZh[1-9]1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": "of compressed files, only gzip is read. Unpack it.",
+    rb"(?i)\s*<(!doctype html|html)": "this is a web page, not the data. Use the address of the raw file.",
+}
+_CHUNK = 1 << 16
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class File:
+    # Relative and POSIX. Its suffix gives the format.
+    name: str
+    # What messages call it.
+    origin: str
+    content: Path | bytes = field(repr=False)
+
+    def sha256(self) -> str:
+        content = self.content
+        return file_hash(content) if isinstance(content, Path) else hashlib.sha256(content).hexdigest()
+
+    def read(self) -> bytes:
+        return self.content.read_bytes() if isinstance(self.content, Path) else self.content
+
+    @contextmanager
+    def open(self, allowance: Allowance) -> Iterator[IO[bytes]]:
+        """Open the content, unpacked. A bomb is refused before any of it is parsed."""
+        with self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as raw:
+            if peek(raw, 2) != b"\x1f\x8b":
+                yield raw
+                return
+            with gzip.GzipFile(fileobj=raw) as unpacked:
+                _check_gzip(raw, unpacked, allowance)
+                yield cast(IO[bytes], unpacked)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset's files, in the order in which their records count."""
+
+    origin: str
+    files: Sequence[File]
+    is_folder: bool = False
+
+    def sha256(self) -> str:
+        if self.is_folder:
+            return listing_hash({file.name: file.sha256() for file in self.files})
+        return self.files[0].sha256()
+
+
+def one_file(name: str, origin: str, content: Path | bytes) -> Source:
+    return Source(origin, [File(name, origin, content)])
+
+
+def source_at(path: Path, options: ReaderOptions) -> Source:
+    """Return a file, or a folder's data files."""
+    if path.is_file():
+        return one_file(path.name, str(path), path)
+    if not path.is_dir():
+        raise InputError(f"{path}: there is no such file or folder. Correct the path.")
+    found = list_files(path, skip=lambda name: name.startswith(".") or name == "__MACOSX")
+    pattern = options.include
+    names = [
+        name
+        for name in found
+        if (fnmatchcase(name, pattern) if pattern else format_by_suffix(name))
+        and not name.endswith(".secret")
+    ]
+    if not names:
+        wanted = f"matches '{pattern}'" if pattern else f"ends in {', '.join(_FORMATS)}"
+        raise InputError(f"{path}: no file in this folder {wanted}. Set `include` to the data files.")
+    if not pattern and len(names) < len(found):
+        _log.info("%s: files of no known format are left out: %d.", path, len(found) - len(names))
+    return Source(str(path), [File(name, str(found[name]), found[name]) for name in names], is_folder=True)
+
+
+def format_by_suffix(name: str) -> str | None:
+    return _FORMATS.get(PurePosixPath(name.lower().removesuffix(".gz")).suffix)
+
+
+def format_of(file: File, options: ReaderOptions) -> str | None:
+    by_suffix = format_by_suffix(file.name)
+    return by_suffix if by_suffix == "jcs" else options.format or by_suffix
+
+
+def peek(stream: IO[bytes], size: int) -> bytes:
+    start = stream.read(size)
+    stream.seek(0)
+    return start
+
+
+def refuse_impostor(stream: IO[bytes]) -> None:
+    """Name what people often have in place of their data."""
+    start = peek(stream, 256)
+    for pattern, text in _NOT_DATA.items():
+        if re.match(pattern, start):
+            raise Unreadable(text, 1)
+
+
+def marked_encoding(stream: IO[bytes]) -> str | None:
+    start = peek(stream, 4)
+    return next((encoding for mark, encoding in _MARKS if start.startswith(mark)), None)
+
+
+def text_chunks(stream: IO[bytes], encoding: str | None) -> Iterator[str]:
+    encoding = marked_encoding(stream) or encoding or "utf-8"
+    decoder = codecs.getincrementaldecoder(encoding)()
+    position = 0
+    try:
+        while chunk := stream.read(_CHUNK):
+            if text := decoder.decode(chunk):
+                yield text
+            position += len(chunk)
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        # Lines are counted only now, which spares every good file the cost.
+        stream.seek(0)
+        above = sum(stream.read(_CHUNK).count(b"\n") for _ in range(position // _CHUNK))
+        raise Unreadable(
+            f"this is not {encoding.removesuffix('-sig')} text. Save the file as UTF-8, or set `encoding` "
+            "(such as windows-1252) for this dataset.",
+            above + error.object[: error.start].count(b"\n") + 1,
+        ) from None
+
+
+def line_blocks(chunks: Iterator[str]) -> Iterator[str]:
+    """Regroup text into blocks of whole lines. Only LF ends a line; the last block may lack it."""
+    held: list[str] = []
+    size, line = 0, 1
+    for chunk in chunks:
+        whole, end, rest = chunk.rpartition("\n")
+        if end:
+            yield "".join([*held, whole, end])
+            held, size, line = [], 0, line + chunk.count("\n")
+        held.append(rest)
+        size += len(rest)
+        if size > MAX_RECORD_CHARACTERS:
+            raise too_long(line)
+    yield "".join(held)
+
+
+def _check_gzip(raw: IO[bytes], unpacked: gzip.GzipFile, allowance: Allowance) -> None:
+    position = 0
+    try:
+        while chunk := unpacked.read(_CHUNK):
+            allowance.spend(len(chunk), earned=(raw.tell() - position) * GZIP_RATIO)
+            position = raw.tell()
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Unreadable("this gzip file is damaged or cut short. Fetch it again.") from None
+    unpacked.seek(0)

@@ -1,0 +1,116 @@
+"""From files to a Dataset that matches its pin. No socket is opened here."""
+
+import logging
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from contam_manifest.data.canonical import canonical_bytes
+from contam_manifest.data.comparison import read_pinned, require_pin, same_text
+from contam_manifest.data.dataset import Dataset
+from contam_manifest.data.detection import detect
+from contam_manifest.data.files import SNAPSHOT, File, Source, format_of, source_at
+from contam_manifest.data.reading import Reading, faults_in
+from contam_manifest.data.secret import secret_for
+from contam_manifest.errors import InputError, MismatchError
+from contam_manifest.manifest.datasets import DatasetSpec, Pin
+
+_PORTABLE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.=-]*(/[A-Za-z0-9_][A-Za-z0-9_.=-]*)*")
+_log = logging.getLogger(__name__)
+
+
+def load_path(name: str, spec: DatasetSpec, path: Path) -> Dataset:
+    """Read a file or a folder. Raises InputError if it is unpinned or unreadable, else MismatchError."""
+    require_pin(name, spec)
+    source = source_at(path, spec)
+    return load_source(name, spec, source, secret_for(path) if spec.access == "private" else None)
+
+
+def load_source(name: str, spec: DatasetSpec, source: Source, secret: bytes | None = None) -> Dataset:
+    return _dataset(name, spec, read_pinned(name, spec, _in_memory(source, spec), secret, keep=True), secret)
+
+
+def load_files(name: str, spec: DatasetSpec, files: Mapping[str, bytes]) -> Dataset:
+    """Read what `Dataset.files` held, exactly as the manifest says and with core dependencies only."""
+    pin = require_pin(name, spec)
+    if spec.access == "private" or not files:
+        raise InputError(f"dataset '{name}' has no files that can be checked without its owner's copy.")
+    origin = f"data/{name}"
+    source = Source(origin, [File(key, f"{origin}/{key}", files[key]) for key in sorted(files)], True)
+    if _has_parquet(source, spec):
+        raise InputError(f"{origin}: a bundle holds Parquet data as {SNAPSHOT}, never as it is.")
+    if len(files) == 1 and source.sha256() != pin.sha256:
+        source = replace(source, is_folder=False)
+    return _dataset(name, spec, read_pinned(name, spec, source, None, keep=True, any_form=False), None)
+
+
+def read_unpinned(name: str, spec: DatasetSpec, source: Path | Source) -> Dataset:
+    """Read data as `pin` would, with no pin to hold it to: for a first look, never for a result."""
+    source = source_at(source, spec) if isinstance(source, Path) else source
+    spec = spec.model_copy(update=detect(source, spec))
+    reading = Reading(source, spec, None, keep=True)
+    return _dataset(name, spec.model_copy(update={"pin": reading.pin}), reading, None)
+
+
+def _in_memory(source: Source, spec: DatasetSpec) -> Source:
+    """Read each file once, so that the bytes that are checked are the bytes that are bundled."""
+    files = []
+    for file in source.files:
+        with faults_in(file, spec):
+            files.append(replace(file, content=file.read()))
+    return replace(source, files=files)
+
+
+def _dataset(name: str, spec: DatasetSpec, reading: Reading, secret: bytes | None) -> Dataset:
+    pin = require_pin(name, spec)
+    as_declared = reading.spec.model_copy(update={"pin": pin}) == spec
+    # A probe is given only what the pin binds, and a bundle only what its manifest can read again.
+    table = (
+        reading.table if same_text(pin, reading.pin) and (as_declared or spec.access != "public") else None
+    )
+    if table is None and (pin.text_sha256 or pin.text_hmac):
+        _log.warning(
+            "dataset '%s': %s has the pinned records, but is not the pinned table's text (its delimiter, "
+            "quoting or column order may differ). A probe that reads that text needs the original file.",
+            name,
+            reading.source.origin,
+        )
+    return Dataset(
+        name=name,
+        records=reading.records,
+        closed=spec.access != "public",
+        columns=_columns(name, pin, reading),
+        text="".join(table.text) if table else None,
+        delimiter=table.delimiter if table else None,
+        files=_stored_files(reading, as_declared) if spec.access == "public" else {},
+        secret=secret,
+        origin=reading.source.origin,
+    )
+
+
+def _columns(name: str, pin: Pin, reading: Reading) -> tuple[str, ...] | None:
+    if pin.columns is None:
+        return reading.columns if pin.columns_hmac and pin.columns_hmac == reading.pin.columns_hmac else None
+    columns = tuple(pin.columns)
+    if columns != reading.columns and not all(
+        sorted(record) == sorted(columns) and all(isinstance(cell, str) for cell in record.values())
+        for record in reading.records
+    ):
+        raise MismatchError(f"dataset '{name}': the pin's `columns` are not those of its records.")
+    return columns
+
+
+def _has_parquet(source: Source, spec: DatasetSpec) -> bool:
+    return any(format_of(file, spec) == "parquet" for file in source.files)
+
+
+def _stored_files(reading: Reading, as_declared: bool) -> dict[str, bytes]:
+    source = reading.source
+    if not as_declared or _has_parquet(source, reading.spec):
+        return {SNAPSHOT: b"".join(canonical_bytes(record) + b"\n" for record in reading.records)}
+    names = [file.name for file in source.files]
+    # A bundle must unpack on any system. Records keep their order and their format under the new names.
+    if len({name.lower() for name in names}) < len(names) or not all(map(_PORTABLE_NAME.fullmatch, names)):
+        names = [f"{index:06}.{format_of(file, reading.spec)}" for index, file in enumerate(source.files)]
+    return {name: file.read() for name, file in zip(names, source.files, strict=True)}

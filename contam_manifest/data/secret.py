@@ -1,0 +1,49 @@
+"""The secret that salts a private dataset: a file beside the data (spec/pins.md)."""
+
+import logging
+import os
+import re
+import secrets
+from pathlib import Path
+
+from contam_manifest.errors import InputError
+
+_log = logging.getLogger(__name__)
+
+
+def secret_path(data_path: Path) -> Path:
+    data_path = Path(os.path.normpath(data_path.absolute()))
+    return data_path.parent / f"{data_path.name}.secret"
+
+
+def secret_for(data_path: Path, create: bool = False) -> bytes:
+    """Return the 32-byte secret of a file or a folder. `create` makes one only where there is none."""
+    path = secret_path(data_path)
+    if create and not os.path.lexists(path):
+        _create(path)
+    if not path.is_file():
+        raise InputError(
+            f"{path}: the secret of this private dataset is missing. Copy it here from where the data was "
+            "pinned. If it is lost, `contam-manifest pin --update NAME` makes a new secret and a new pin."
+        )
+    with path.open("rb") as file:
+        digits = file.read(256).strip()
+    if not re.fullmatch(rb"[0-9a-f]{64}", digits):
+        raise InputError(f"{path}: a secret is 64 hexadecimal digits, and this is not. Restore your backup.")
+    return bytes.fromhex(digits.decode())
+
+
+def _create(path: Path) -> None:
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        try:
+            file.write(secrets.token_hex(32) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+        except OSError:
+            path.unlink()
+            raise
+    _log.warning(
+        "made the secret %s. Back it up, and keep it and the data out of version control: "
+        "without it, nobody can check this pin or open its evidence.",
+        path,
+    )
