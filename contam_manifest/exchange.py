@@ -1,13 +1,14 @@
 """Requests and replies in the spec's form (spec/requests.md), whatever the back end."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import rfc8785
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Ability = Literal["generate", "prefill", "score"]
 Status = Literal["ok", "refused", "cut_off", "too_long", "recitation"]
@@ -66,6 +67,11 @@ def user(prompt: str) -> tuple[Message, ...]:
     return (Message("user", prompt),)
 
 
+def _well_formed(text: Any) -> Any:
+    """Replace lone surrogates, which a server's JSON can hold and canonical JSON cannot."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", text) if isinstance(text, str) else text
+
+
 class Reply(BaseModel):
     """What a model gave for one request. A transport failure is an error, never a reply.
 
@@ -76,7 +82,7 @@ class Reply(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
     status: Status = "ok"
-    text: str = ""
+    text: Annotated[str, BeforeValidator(_well_formed)] = ""
     # Natural logarithms, one for each token of a score request's continuation.
     logprobs: list[Annotated[float, Field(le=0, ge=-1e9)]] = []
     # The provider reported reasoning tokens or a reasoning field, outside `text`.
@@ -84,7 +90,7 @@ class Reply(BaseModel):
     input_tokens: Annotated[int, Field(ge=0, lt=2**40)] = 0
     output_tokens: Annotated[int, Field(ge=0, lt=2**40)] = 0
     # The model and the provider that the server named, where it did.
-    served_by: str = ""
+    served_by: Annotated[str, BeforeValidator(_well_formed)] = ""
 
 
 # Returns one reply for each request, in order. The requests of one call are distinct.
