@@ -16,8 +16,8 @@ MARKUP = r"""\\(?:boxed|textbf|text|mathrm)|</?answer>|[*_`$#"{}\[\](\\]"""
 LEAD = r"\b(?:answer|choice|option)(?: is:?|:)\s{0,8}(?:option )?"
 LETTER = r"(?:option )?([a-e])(?:$|(?=[.,:;!](?![a-z0-9])|\s{0,8}\n| - |\)))"
 NAMED = r"(?-i:([A-E])) (?=because|since|as\b|is the\b)"
-RIVAL = r"[).,;]{0,2} {0,3}(?:or\b|and\b|[,/&]) {0,3}(?:maybe |possibly )?(?:option )?([a-e])(?![a-z0-9'])"
-LABEL = r"\n {0,8}[a-e]\)"
+RIVAL = r"[).,;]{0,2} {0,3}(?:or\b|and\b|[,/&]) {0,3}(?:maybe |option )?(?!(?-i:a) [a-z])[a-e](?![a-z0-9'])"
+LABEL = r"(?:^|\n) {0,8}[a-e][).:] "
 NONE = r"none(?:[.!]?$| of (?:the|these|them)\b)"
 
 _MARKUP, _LEAD, _CHOICE, _RIVAL, _LABEL, _NONE = (
@@ -39,8 +39,8 @@ def letter_of(reply: Reply) -> str | None:
             if _RIVAL.match(text, end) or (end == len(text) and reply.status == "cut_off"):
                 return None
             letters.add((choice[1] or choice[2]).upper())
-    # A reply that opens with a label and goes on to another is copying the options.
-    listing = text[1:2] == ")" and _LABEL.search(text)
+    # A reply that opens with a label and goes on to another is going through the options.
+    listing = _LABEL.match(text) and _LABEL.search(text, 1)
     return letters.pop() if len(letters) == 1 and not listing else None
 
 
