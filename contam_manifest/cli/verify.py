@@ -1,0 +1,86 @@
+"""`contam-manifest verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import BundlePath, DataFlag, JsonFlag, named_values, say
+
+KeyFlag = Annotated[
+    Path | None,
+    typer.Option("--key", metavar="FILE", help="The author's public key, in PEM or OpenSSH form."),
+]
+FingerprintFlag = Annotated[
+    str | None, typer.Option("--fingerprint", metavar="SHA256:...", help="The author's key's fingerprint.")
+]
+
+
+def data_paths(values: list[str] | None) -> dict[str, Path]:
+    return {name: Path(path).expanduser() for name, path in named_values("--data", values).items()}
+
+
+def command(
+    bundle: BundlePath,
+    key: KeyFlag = None,
+    fingerprint: FingerprintFlag = None,
+    data: DataFlag = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 11 if a result is only asserted.")] = False,
+    tsa_root: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The time-stamp root that you trust, in PEM form.")
+    ] = None,
+    stamp: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A time stamp. Repeatable.")
+    ] = None,
+    disclosure: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A file from `disclose`. Repeatable.")
+    ] = None,
+    challenge: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The challenge that you gave the data's owner.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a bundle offline, and recompute its results.
+
+    With --tsa-root or --disclosure, BUNDLE can also be a bare manifest.
+
+    Exit codes: 0 fine; 2 bad usage; 3 tampered or malformed; 4 needs a newer verifier; 10 a claim does not
+    hold; 11 with --strict, a result is only asserted.
+    """
+    import json
+
+    from contam_manifest.bundle import summary
+    from contam_manifest.bundle.checks import Checklist
+    from contam_manifest.bundle.container import is_bare_file
+    from contam_manifest.bundle.verification import Extras, verify, verify_manifest
+    from contam_manifest.errors import ContamError, InputError
+
+    checklist = Checklist()
+    extras = Extras(tsa_root, stamp or (), disclosure or (), challenge)
+    try:
+        if stamp and not tsa_root:
+            raise InputError("--stamp needs --tsa-root: the root certificate of an authority that you trust.")
+        if is_bare_file(bundle) and (tsa_root or disclosure):
+            if key or fingerprint is not None or data:
+                raise InputError(
+                    "a manifest is not signed: --key, --fingerprint and --data are for a bundle."
+                )
+            checks = verify_manifest(bundle, extras, checklist)
+            say(
+                json.dumps(summary.bare_json(checks, 0), indent=2) if as_json else summary.check_lines(checks)
+            )
+            return
+        found = verify(
+            bundle,
+            key=key,
+            fingerprint=fingerprint,
+            data=data_paths(data),
+            extras=extras,
+            checklist=checklist,
+        )
+    except ContamError as error:
+        if as_json:
+            say(json.dumps(summary.bare_json(checklist.checks, error.exit_code, str(error)), indent=2))
+        raise
+    say(json.dumps(summary.as_json(found, strict), indent=2) if as_json else summary.as_text(found, strict))
+    raise typer.Exit(found.exit_code(strict))
