@@ -92,19 +92,20 @@ def _layout(lines: list[str], default: str, spec: DatasetSpec) -> dict[str, Any]
     fits = {each: fit for each, rows in samples.items() if (fit := _fit(rows, spec))}
     if not fits:
         return {}
-    # A comma file that is ragged must be reported as such, not read by a delimiter that some cells hold.
     best = max(score for score, _ in fits.values())
     chosen = [each for each, (score, _) in fits.items() if score == best]
-    delimiter = default if default in chosen else chosen[0]
-    if len(chosen) > 1 and delimiter != default:
-        raise Unreadable(f"both {chosen[0]!r} and {chosen[1]!r} split every row evenly. Set `delimiter`.", 1)
+    # The suffix .tsv settles a tie. Spreadsheets write .csv with any delimiter.
+    if default == "\t" and default in chosen:
+        chosen = [default]
+    if len(chosen) > 1:
+        raise Unreadable(f"both {chosen[0]!r} and {chosen[1]!r} split the rows evenly. Set `delimiter`.", 1)
+    delimiter = chosen[0]
     titles, rows = fits[delimiter][1], samples[delimiter]
-    cells, line, _ = rows[titles]
     if spec.header_row is None and spec.column_names is None:
-        _check_header(cells, line, titles)
+        _check_header(rows, titles)
     return {
         "delimiter": delimiter if delimiter != default and not spec.delimiter else None,
-        "header_row": line if titles else None,
+        "header_row": rows[titles][1] if titles else None,
     }
 
 
@@ -124,13 +125,20 @@ def _fit(rows: list[Row], spec: DatasetSpec) -> tuple[tuple[int, int], int] | No
     widths = Counter(len(cells) for cells, _, _ in rows[titles:])
     if not widths or (width := len(rows[titles][0])) < 2:
         return None
-    # One column of prose has commas too, but not the same number in every row.
-    if titles and (len(widths) > 1 or widths[width] < 2):
+    # One column of prose has commas too, but not the same number in most rows.
+    if titles and widths[width] < max(2, 0.6 * widths.total()):
         return None
     return (widths[width] + titles, -titles), titles
 
 
-def _check_header(cells: list[str], line: int, titles: int) -> None:
+def _check_header(rows: list[Row], titles: int) -> None:
+    cells, line, _ = rows[titles]
+    if titles == 1 and line == 2 and len(cells) == 2 and " " not in rows[0][0][0]:
+        raise Unreadable(
+            "this line is either a title or the header of one column whose cells lack quotation marks. "
+            "Set `header_row: 2` for a title, or else `delimiter` to a character that no cell holds.",
+            1,
+        )
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     if 2 * len(numbers) > len(cells) or (titles and numbers):
         raise Unreadable(

@@ -65,14 +65,12 @@ def _in_memory(source: Source, spec: DatasetSpec) -> Source:
 def _dataset(name: str, spec: DatasetSpec, reading: Reading, secret: bytes | None) -> Dataset:
     pin = require_pin(name, spec)
     as_declared = reading.spec.model_copy(update={"pin": pin}) == spec
-    # A probe is given only what the pin binds, and a bundle only what its manifest can read again.
-    table = (
-        reading.table if same_text(pin, reading.pin) and (as_declared or spec.access != "public") else None
-    )
+    # A probe is given only what the pin binds, and what a bundle's manifest can read again.
+    table = reading.table if as_declared and same_text(pin, reading.pin) else None
     if table is None and (pin.text_sha256 or pin.text_hmac):
         _log.warning(
-            "dataset '%s': %s has the pinned records, but is not the pinned table's text (its delimiter, "
-            "quoting or column order may differ). A probe that reads that text needs the original file.",
+            "dataset '%s': %s has the pinned records, but is not saved as the pinned table was (its "
+            "delimiter or quoting may differ). A probe that reads that text needs the original file.",
             name,
             reading.source.origin,
         )
@@ -83,7 +81,7 @@ def _dataset(name: str, spec: DatasetSpec, reading: Reading, secret: bytes | Non
         columns=_columns(name, pin, reading),
         text="".join(table.text) if table else None,
         delimiter=table.delimiter if table else None,
-        files=_stored_files(reading, as_declared) if spec.access == "public" else {},
+        files=_stored_files(reading, as_declared) if spec.access != "private" else {},
         secret=secret,
         origin=reading.source.origin,
     )

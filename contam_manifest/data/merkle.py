@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Iterable, Sequence
+from functools import cache
 from hashlib import sha256
 from itertools import islice
 
@@ -39,11 +40,14 @@ def root(leaves: Iterable[bytes]) -> bytes:
     return tree.root()
 
 
-def audit_path(leaves: Sequence[bytes], index: int) -> list[bytes]:
-    """Return the hashes that lead from one leaf to the root, the leaf's sibling first."""
-    if not 0 <= index < len(leaves):
-        raise IndexError(f"expected an index below {len(leaves)}, got {index}")
-    return [root(leaves[start:end]) for start, end in _siblings(index, len(leaves))]
+def audit_paths(leaves: Sequence[bytes], indices: Iterable[int]) -> dict[int, list[bytes]]:
+    """Return, for each index, the hashes that lead from its leaf to the root, the leaf's sibling first."""
+
+    @cache
+    def subtree(start: int, end: int) -> bytes:
+        return root(leaves[start:end])
+
+    return {index: [subtree(*span) for span in _siblings(index, len(leaves))] for index in indices}
 
 
 def verify_path(leaf: bytes, index: int, size: int, path: Sequence[bytes], root: bytes) -> bool:
@@ -70,6 +74,8 @@ def _node(left: bytes, right: bytes) -> bytes:
 
 def _siblings(index: int, size: int) -> list[tuple[int, int]]:
     """Return the range of leaves below each hash of an audit path."""
+    if not 0 <= index < size:
+        raise IndexError(f"expected an index below {size}, got {index}")
     start, end, ranges = 0, size, []
     while end - start > 1:
         split = start + (1 << (end - start - 1).bit_length() - 1)

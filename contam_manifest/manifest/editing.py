@@ -98,7 +98,8 @@ def _set(text: str, place: tuple[str, ...], value: Any) -> str:
     as_json = text[last_key.start] == '"'
     if place[-1] in node.entries:
         old = node.entries[place[-1]][1]
-        return f"{text[: old.start]}{' ' if old.start == old.end else ''}{_flow(value, as_json)}{text[old.end :]}"
+        gap = " " if old.start == old.end else ""
+        return text[: old.start] + gap + _flow(value, as_json) + text[old.end :]
     if node.flow:
         return f"{text[: last_value.end]}, {_flow({place[-1]: value}, as_json)[1:-1]}{text[last_value.end :]}"
     indent = " " * last_key.column

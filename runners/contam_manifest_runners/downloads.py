@@ -70,7 +70,7 @@ def _download(url: str, folder: Path, allow_local: bool) -> Path:
             if error.code in (408, 429) or error.code >= 500:
                 raise RunError(f"{url}: the server answered {error.code}. Try again later.") from None
             raise InputError(
-                f"{url}: the server answered {error.code}. Correct `url`, or download the file and use `path`."
+                f"{url}: the server answered {error.code}. Correct `url`, or save the file and use `path`."
             ) from None
         except (OSError, HTTPException) as error:
             reason = (

@@ -19,6 +19,7 @@ from contam_manifest.manifest.datasets import DatasetSpec, Pin
 from contam_manifest.manifest.document import Manifest
 from contam_manifest.manifest.editing import edit
 from contam_manifest.manifest.loading import load
+from contam_manifest.manifest.models import ModelSpec
 from contam_manifest.probes.registry import KINDS
 from contam_manifest_runners import hub, sources
 
@@ -86,6 +87,11 @@ def _run_all(steps: list[Callable[[], Entry]]) -> list[Entry]:
     return entries
 
 
+def _without_commits(spec: ModelSpec) -> ModelSpec:
+    adapter = spec.adapter.model_copy(update={"revision": None}) if spec.adapter else None
+    return spec.model_copy(update={"revision": None, "adapter": adapter})
+
+
 class _Job:
     def __init__(
         self, manifest: Manifest, check: bool, update: Collection[str], allow_local_url: bool
@@ -135,7 +141,7 @@ class _Job:
         """Return the pin, with any fields that it lacks if these are the very bytes that it names."""
         pin = require_pin(name, spec)
         reading = read_pinned(name, spec, source, secret, keep=False)
-        if not same_text(pin, reading.pin):
+        if reading.spec != spec or not same_text(pin, reading.pin):
             sources.refuse_changed_text(self._manifest, name)
         if self._check or reading.spec != spec or pin.sha256 not in (None, reading.pin.sha256):
             return pin
@@ -145,7 +151,10 @@ class _Job:
         from contam_manifest_runners.backends.weights import pin_model
 
         spec = self._manifest.models[name]
-        found = pin_model(spec, self._manifest.path.parent, weights, fetch=not self._check)
+        wanted = _without_commits(spec) if name in self._update else spec
+        found = pin_model(wanted, self._manifest.path.parent, weights, fetch=not self._check)
+        if not found:
+            return Entry("model", name, "skipped", "its weights were not given")
         old = {place: reduce(getattr, place, spec) for place in found}
         changed = [place for place in found if old[place] != found[place]]
         for place in changed:

@@ -81,8 +81,8 @@ def refuse_changed_text(manifest: Manifest, name: str) -> None:
             and (pin.text_sha256 or pin.text_hmac)
         ):
             raise MismatchError(
-                f"dataset '{name}' has the pinned records, but its text differs (the delimiter, the quoting "
-                f"or the order of columns), and probe '{cell.probe}' reads that text. Restore the file, or "
+                f"dataset '{name}' has the pinned records, but is saved another way (delimiter, quoting, "
+                f"column order or the like), and probe '{cell.probe}' reads its text. Restore the file, or "
                 f"run `contam-manifest pin --update {name}`."
             )
 
