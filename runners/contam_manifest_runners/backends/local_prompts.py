@@ -14,7 +14,8 @@ from contam_manifest.errors import InputError
 from contam_manifest.exchange import Message, Request
 
 # Some chat templates print today's date, which would make the same request differ from day to day.
-_TEMPLATE_DATE = datetime(2025, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_FIXED_DATE = datetime(2025, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Prompter:
         if not tokenizer.is_fast:
             raise InputError("The model has no tokenizer.json, which is needed to find tokens' offsets.")
         self._tokenizer = tokenizer
-        self._options = _template_options(str(tokenizer.chat_template or ""), reasoning)
+        template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        self._options = _template_options(template, reasoning)
         self._controls = {key: t.content for key, t in tokenizer.added_tokens_decoder.items() if t.special}
         self._control_text = re.compile("|".join(map(re.escape, self._controls.values())) or "(?!)")
         bos, eos = tokenizer.bos_token_id, tokenizer.eos_token_id
@@ -91,7 +93,7 @@ class Prompter:
     def _apply_template(self, turns: list[dict[str, str]]) -> str:
         try:
             return str(self._tokenizer.apply_chat_template(turns, tokenize=False, **self._options))
-        except TemplateError:
+        except (TemplateError, TypeError, ValueError):
             roles = [turn["role"] for turn in turns]
         if roles[:2] != ["system", "user"]:
             # The template's own message may quote the request, which may be private.
@@ -101,7 +103,8 @@ class Prompter:
 
 
 def _template_options(template: str, reasoning: str | None) -> dict[str, Any]:
-    options = {"add_generation_prompt": True, "strftime_now": _TEMPLATE_DATE.strftime}
+    undated = _TODAY.sub(lambda call: repr(_FIXED_DATE.strftime(call[2])), template)
+    options = {"chat_template": undated, "add_generation_prompt": True}
     if reasoning is None:
         return options
     if reasoning != "off" and not re.search("enable_thinking|reasoning_effort", template):

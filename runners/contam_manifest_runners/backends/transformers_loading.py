@@ -14,25 +14,31 @@ from contam_manifest.errors import InputError
 
 
 def load_model(folder: Path, adapter: Path | None, dtype: str, device: str) -> Any:
-    """Return the model, ready for inference."""
+    """Return a causal language model, ready for inference."""
     with quiet():
-        model, report = AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=getattr(torch, dtype),
-            device_map=device,
-            use_safetensors=True,
-            trust_remote_code=False,
-            # Given here, so that config.json cannot name a kernel to download.
-            attn_implementation=None,
-            output_loading_info=True,
-        )
-        # The library fills missing weights with random numbers, and such a model remembers nothing.
-        if missing := sorted(report["missing_keys"]):
-            raise InputError(f"{folder} lacks {len(missing)} of the model's weights, such as {missing[0]}.")
+        model = load_weights(AutoModelForCausalLM, folder, dtype, device)
         if adapter:
             model = _with_adapter(model, adapter)
     model.generation_config = GenerationConfig()
     return model.eval().requires_grad_(False)
+
+
+def load_weights(auto_class: Any, folder: Path, dtype: str, device: str) -> Any:
+    """Return the model in a folder, without running its code or unpickling anything."""
+    model, report = auto_class.from_pretrained(
+        folder,
+        dtype=getattr(torch, dtype),
+        device_map=device,
+        use_safetensors=True,
+        trust_remote_code=False,
+        # Given here, so that config.json cannot name a kernel to download.
+        attn_implementation=None,
+        output_loading_info=True,
+    )
+    # The library fills missing weights with random numbers, and such a model remembers nothing.
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"{folder} lacks {len(missing)} of the model's weights, such as {missing[0]}.")
+    return model
 
 
 def _with_adapter(model: Any, folder: Path) -> Any:
