@@ -1,0 +1,1 @@
+"""The studies behind docs/calibration.md. Run them with `python -m calibration`."""

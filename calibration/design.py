@@ -1,0 +1,35 @@
+"""What is planted, how much of it, and what is probed. All of it is fixed before any verdict is seen."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+SEED = 0
+WORK = Path("out/calibration")
+RESULTS = Path(__file__).parent / "results"
+
+BASE = {"id": "HuggingFaceTB/SmolLM2-135M-Instruct", "revision": "12fd25f77366fa6b3b4b768ec3050bf629380bac"}
+# Released two years before GSM8K, so it cannot have seen it.
+GPT2 = {"id": "openai-community/gpt2", "revision": "607a30d783dfa663caf39e06633721c8d4cfcd7e"}
+
+# In each part of the table. parts.json lists the problems, 40 to a part.
+ROWS = 60
+# Each half is probed. `control` is the unseen data for probes that need some, and `similar` trains the
+# model that has seen the same kind of data without the items.
+HALVES = ("planted", "unplanted")
+
+
+@dataclass(frozen=True)
+class Planting:
+    # Epochs, by dose. The weak model is a checkpoint on the way to the strong one.
+    doses: dict[str, int]
+    # The kinds of data whose probes apply.
+    data: tuple[str, ...]
+
+
+PLANTINGS = {
+    "rows": Planting({"weak": 6, "strong": 30}, ("table",)),
+    "text": Planting({"weak": 2, "strong": 10}, ("problems",)),
+    "pairs": Planting({"weak": 2, "strong": 10}, ("problems",)),
+    "paraphrases": Planting({"weak": 2, "strong": 10}, ("problems",)),
+    "similar": Planting({"control": 4}, ("problems", "table")),
+}

@@ -1,0 +1,10 @@
+# 500 problems of GSM8K's training set (Cobbe et al., 2021), each with a model-written paraphrase, as
+# released with the Zero-CoT Probe. Both are under the MIT licence.
+spec: contam-manifest/v1
+datasets:
+  source:
+    url: https://raw.githubusercontent.com/Yifan-Lan/zero-cot-probe/dc92fff9833f402525640f5915db1fe50c7a770c/dataset/gsm8k_train/paraphrased_dataset.jsonl
+    pin:
+      sha256: "80cc447e5adab9a03149f030d133ba797b8c67e410ef62f41cf07113183002af"
+      records: 500
+      merkle_root: "2d20d5207a2086095501e8ab31cf644e09c72013234b8aa24d3f0fc566625a5c"
