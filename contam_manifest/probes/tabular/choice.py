@@ -39,6 +39,8 @@ class TabularChoice(Probe[ChoiceSpec]):
         "Memory of the labels alone: where it can, the verdict's question hides a finely graded number.",
     )
 
+    headline = ("real.accuracy", "accuracy", "guesser.histogram", "upper_bound")
+
     def needs(self) -> Mapping[Ability, str]:
         if self.spec.answering == "likelihood":
             return {"score": "set `answering: generate`"}

@@ -19,6 +19,7 @@ from contam_manifest.probes.tabular.questions import (
     numeric_question,
     task_question,
 )
+from contam_manifest.probes.tabular.serial import is_serial
 from contam_manifest.probes.tabular.table import Cells, Table, draw_rows, share_of, table_of
 from contam_manifest.probes.tabular.variants import altered
 from contam_manifest.probes.units import Unit, units_of
@@ -58,13 +59,18 @@ class TableCases:
 
     def _verdict_columns(self) -> list[int]:
         table, dataset = self._table, self._dataset
-        fine = {table.names[i]: i for i, column in enumerate(table.columns) if is_fine_grained(column)}
+        fine = {
+            table.names[i]: i
+            for i, column in enumerate(table.columns)
+            if is_fine_grained(column) and not is_serial(table, i)
+        }
         for name in self._spec.verdict_columns or ():
             if name not in fine:
                 hint = suggest(name, fine) if fine and not dataset.closed else "Remove it."
                 raise InputError(
-                    f"`verdict_columns` names '{name}', but dataset '{dataset.name}' has no such column with "
-                    f"{FEWEST_VALUES} distinct numbers or more and none on over 20% of its rows. {hint}"
+                    f"`verdict_columns` names '{name}', which is no suitable column of dataset '{dataset.name}': "
+                    f"one with {FEWEST_VALUES} distinct numbers or more, none on over 20% of the rows, that is "
+                    f"not sorted and does not count the rows. {hint}"
                 )
         return [index for name, index in fine.items() if name in (self._spec.verdict_columns or fine)]
 
