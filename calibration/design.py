@@ -33,3 +33,18 @@ PLANTINGS = {
     "paraphrases": Planting({"weak": 2, "strong": 10}, ("problems",)),
     "similar": Planting({"control": 4}, ("problems", "table")),
 }
+
+
+# The kinds of data on which each model is probed. A trained model is named after its adapter's folder.
+MODELS = {
+    "smollm2": ("problems", "table"),
+    "gpt2": ("problems", "table"),
+    **{f"{kind}-{dose}": planting.data for kind, planting in PLANTINGS.items() for dose in planting.doses},
+}
+
+
+def model_entry(model: str) -> dict[str, object]:
+    """Return a model as a manifest in the work folder declares it."""
+    untrained = {"smollm2": BASE, "gpt2": GPT2}
+    adapter = {} if model in untrained else {"adapter": {"id": f"./adapters/{model}"}}
+    return {**untrained.get(model, BASE), **adapter, "dtype": "float32"}
