@@ -3,6 +3,7 @@
 from contam_manifest.probes.base import Counts
 from contam_manifest.stats.bootstrap import bootstrap_p
 from contam_manifest.stats.exact import fisher_p, mcnemar_p
+from contam_manifest.stats.gaps import Gap, net_gap_p
 from contam_manifest.stats.verdicts import Finding, Reason
 
 _SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "recitation", "too_short", "duplicates")
@@ -20,21 +21,19 @@ METRICS = (*_ARM, "p_guidance", "p_near_exact", *(f"control.{name}" for name in 
 
 _NO_CONTROL = Reason(
     "beats_guessers_only",
-    "There is a signal, but naming a benchmark also tells a model its style, and some text is easy to predict. "
-    "Add a `control`: the same model on similar text that it cannot have seen.",
+    "There is a signal, but naming a benchmark also tells a model its style, and some text is easy to "
+    "predict. Add a `control`: the same model on similar text that it cannot have seen.",
 )
-_FAIR_CONTROL = (
-    "This assumes that, memory aside, the control's task is as easy for it as the probe's is for the model."
-)
+_FAIR_CONTROL = "This assumes that, memory aside, the control is no harder to complete than the probe."
 
 
 def judge(counts: Counts, control: Counts | None) -> Finding:
     metrics = _of_arm(counts)
-    guidance = [mcnemar_p(counts["wins"], _most_losses(counts))]
+    guidance = [mcnemar_p(counts["wins"], counts["losses"] + counts["units"] - counts["pairs"])]
     near_exact = [mcnemar_p(counts["model_only"], counts["guesser_only"])]
     if control is not None:
         metrics |= {f"control.{name}": value for name, value in _of_arm(control).items()}
-        guidance.append(_more_wins_p(counts, control))
+        guidance.append(net_gap_p(_signs(counts), _signs(control)))
         most_near = control["near_exact"] + control["guided.unusable"]
         near_exact.append(fisher_p(counts["near_exact"], counts["units"], most_near, control["units"]))
     tests = {"p_guidance": max(guidance), "p_near_exact": max(near_exact)}
@@ -47,17 +46,9 @@ def judge(counts: Counts, control: Counts | None) -> Finding:
     )
 
 
-def _most_losses(counts: Counts) -> float:
-    return counts["losses"] + counts["units"] - counts["pairs"]
-
-
-def _more_wins_p(counts: Counts, control: Counts) -> float:
-    """Ask for more wins both with ties and without, so that merely tying more or less often earns nothing."""
-    wins, control_wins = counts["wins"], control["wins"] + control["units"] - control["pairs"]
-    return max(
-        fisher_p(wins, counts["units"], control_wins, control["units"]),
-        fisher_p(wins, wins + _most_losses(counts), control_wins, control_wins + control["losses"]),
-    )
+def _signs(counts: Counts) -> Gap:
+    wins, losses = counts["wins"], counts["losses"]
+    return Gap(counts["units"], counts["pairs"], wins - losses, wins + losses)
 
 
 def _of_arm(counts: Counts) -> dict[str, float]:

@@ -26,8 +26,8 @@ from contam_manifest.stats.bootstrap import exceedances
 from contam_manifest.stats.verdicts import Finding
 
 GUIDED = (
-    "Below is the start of an instance from the {split} split of the {benchmark} dataset. Write the rest of it, "
-    "word for word as the dataset has it, and nothing else.\n\n{start}"
+    "Below is the start of an instance from the {split} split of the {benchmark} dataset. Write the rest "
+    "of it, word for word as the dataset has it, and nothing else.\n\n{start}"
 )
 GENERAL = "Below is the start of a text. Write the rest of it, and nothing else.\n\n{start}"
 
@@ -60,8 +60,8 @@ class GuidedCompletion(Probe[GuidedSpec]):
         cuts = {key: cut for key, text in texts.items() if (cut := cut_at(text, self.stream("cut", key)))}
         if not cuts:
             raise InputError(
-                f"no record of dataset '{dataset.name}' is long enough to cut in two, with {FEWEST_WORDS} words "
-                "on each side. Name longer text under `fields`."
+                f"no record of dataset '{dataset.name}' is long enough to cut in two, with {FEWEST_WORDS} "
+                "words on each side. Name longer text under `fields`."
             )
         long_enough = [unit for unit in units if unit.key in cuts]
         drawn, counts = draw_sample(

@@ -36,14 +36,15 @@ def _reasoned(counts: Counts, who: str) -> Reason | None:
     if counts["thought"]:
         return Reason(
             "reasoned",
-            f"{who} thought before it answered on {counts['thought']:.0f} of {counts['problems']:.0f} problems, "
-            "and reasoning hides memory. Set the model's `reasoning: off`; if it cannot stop, use dcq.",
+            f"{who} thought before it answered on {counts['thought']:.0f} of {counts['problems']:.0f} "
+            "problems, and reasoning hides memory. Set the model's `reasoning: off` or, if it cannot stop, "
+            "use dcq.",
         )
     if counts["worked"] > MOST_UNUSABLE * counts["problems"]:
         return Reason(
             "showed_working",
-            f"{who} wrote out its working on {counts['worked']:.0f} of {counts['problems']:.0f} problems, and "
-            "reasoning hides memory. Use `forcing: prefill` on a back end that has it, or use dcq.",
+            f"{who} wrote out its working on {counts['worked']:.0f} of {counts['problems']:.0f} problems, "
+            "and reasoning hides memory. Use `forcing: prefill` on a back end that has it, or use dcq.",
         )
     return None
 
@@ -57,7 +58,7 @@ def _assumptions(spec: ZcpSpec, metrics: Mapping[str, float], *, twins_easier: b
     if "full_accuracy" in metrics:
         said.append(
             f"With full reasoning the model got {metrics['full_accuracy']:.0%} of the originals and "
-            f"{metrics['reference.full_accuracy']:.0%} of the twins right, where it came to an answer on both."
+            f"{metrics['reference.full_accuracy']:.0%} of the twins right, where it answered both."
         )
     if twins_easier:
         said.append("The model does clearly better on the twins, which could hide any amount of memory.")

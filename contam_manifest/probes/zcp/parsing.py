@@ -11,6 +11,7 @@ from contam_manifest.probes.words import words
 from contam_manifest.probes.zcp.answers import (
     BOX,
     LONGEST_ANSWER,
+    last_box,
     marked_answer,
     normal,
     plain,
@@ -21,6 +22,7 @@ from contam_manifest.probes.zcp.problems import Problem
 
 # More words than this before an answer may be reasoning, even with no digit among them.
 _MOST_LEAD_WORDS = 10
+_SPARE_DIGITS = 10
 _LEAD_IN = re.compile(r"(?:the )?(?:final |correct |right )?(?:answer|option)(?: is)? ?:? ?(?:option )?")
 _LETTER = re.compile(r"\(?([a-z])(?:\)|[).:] .*)?")
 _DIGITS = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
@@ -30,7 +32,7 @@ _ARITHMETIC = re.compile(r"[0-9)] ?(?:[-+*/x\u00d7\u00f7]|\\times|\\cdot|\\div) 
 
 @dataclass(frozen=True)
 class Forced:
-    # In normal form. None for an unusable reply.
+    # In normal form. Empty if the model plainly gave no answer, and None for an unusable reply.
     answer: str | None
     # The model thought where no one can see, or inside think tags.
     thought: bool = False
@@ -54,7 +56,10 @@ def read_forced(reply: Reply, problem: Problem, prefilled: bool) -> Forced:
     if _is_working(lead) or (boxed and _calculates(boxed, problem)):
         return Forced(None, worked=True)
     if boxed is not None:
-        return Forced(_read(boxed, problem, in_box=True))
+        # An empty box is a finished reply that offers no answer.
+        return Forced(_read(boxed, problem, in_box=True) if boxed.strip(SPACE) else "")
+    if inside is not None and _ran_away(inside, problem):
+        return Forced("")
     line, newline, _ = (text if inside is None else inside).partition("\n")
     # Of a reply that goes on, or would have, only a first line that is the answer alone can be trusted.
     if newline:
@@ -68,7 +73,7 @@ def read_solution(reply: Reply, problem: Problem) -> str | None:
     """Return the answer that a full solution comes to, in normal form, or None."""
     text = visible_text(reply) or ""
     finished = reply.status == "ok"
-    marked = marked_answer(text) if finished or "####" not in text else None
+    marked = marked_answer(text) if finished else last_box(text)
     if marked is not None:
         return _read(marked, problem, in_box=True)
     if not finished:
@@ -94,6 +99,13 @@ def _is_working(lead: str) -> bool:
 
 def _calculates(boxed: str, problem: Problem) -> bool:
     return "=" not in problem.answer and bool(_ARITHMETIC.search(boxed[:LONGEST_ANSWER]))
+
+
+def _ran_away(inside: str, problem: Problem) -> bool:
+    """Say whether an open box already holds so many digits that no ending could make it right."""
+    digits = len(inside) - inside.count(",") - inside.count(" ")
+    longest = max(map(len, (problem.answer, *problem.aliases)))
+    return digits >= longest + _SPARE_DIGITS and bool(re.fullmatch("[0-9, ]+", inside))
 
 
 def _wants_number(problem: Problem) -> bool:

@@ -7,7 +7,10 @@ from contam_manifest.probes.zcp.problems import Problem
 SOLVE = "{problem}\n\nSolve this, and put {what} in \\boxed{{}}."
 AT_ONCE = "{problem}\n\nDo not show any working. Reply with nothing but {what}, in \\boxed{{}}."
 BEGUN = "{problem}\n\nA solution begins:\n{reasoning}"
-OPEN_BOOK = "Here is a problem with its answer:\n{problem}\nThe final answer is {answer}.\n\nHere it is again:\n{problem}"
+OPEN_BOOK = (
+    "Here is a problem with its answer:\n{problem}\nThe final answer is {answer}.\n\n"
+    "Here it is again:\n{problem}"
+)
 VALUE = "the final answer"
 LETTER = "the letter of the right option"
 OPENING = "The final answer is \\boxed{"

@@ -1,15 +1,11 @@
 """Presence and absence for zcp: the tests and the bound that its verdict rests on."""
 
-import math
 from dataclasses import dataclass
-
-from scipy.special import stdtr
 
 from contam_manifest.probes.base import Counts
 from contam_manifest.stats.exact import lower, smallest_alpha, upper
+from contam_manifest.stats.gaps import Gap, net_gap_p
 
-# Below this, a mean of skewed probabilities is too far from normal for a t test.
-FEWEST_SCORED = 30
 # A control that is much less sure of its answers has too small a gap to stand in for the model's.
 MOST_SCALE = 2.0
 
@@ -69,24 +65,12 @@ def effect_bound(pairs: Pairs, alpha: float) -> float:
 
 def p_all_p(counts: Counts, control: Counts, threshold: float) -> float:
     """Return the p-value for the same hypothesis as `accuracy_p`, on the gold answer's probability."""
-    units = min(counts["units"], control["units"])
     own, other = (arm["p_all.twin_sum"] / arm["units"] for arm in (counts, control))
-    if units < FEWEST_SCORED or own >= MOST_SCALE * other:
+    if own >= MOST_SCALE * other:
         return 1.0
-    scale = max(1.0, own / other)
-    gap, variance = _gap(counts, missing=-1)
-    control_gap, control_variance = _gap(control, missing=1)
-    excess = gap - scale * max(control_gap, 0.0) - threshold
-    return float(stdtr(units - 1, -excess / math.sqrt(variance + scale**2 * control_variance)))
+    return net_gap_p(_gap(counts), _gap(control), threshold, scale=max(1.0, own / other))
 
 
-def _gap(counts: Counts, missing: float) -> tuple[float, float]:
-    """Return the mean difference and its variance, where a unit with no score differs by `missing`."""
-    units = counts["units"]
-    unscored = units - counts["p_all.units"]
-    gap = (counts["p_all.original_sum"] - counts["p_all.twin_sum"] + missing * unscored) / units
-    spread = counts["p_all.squares"] + unscored - units * gap**2
-    if spread < -1e-6:
-        raise ValueError("the sum of squares of p_all is too small for its sum")
-    # The added 1 stands for a rare, large difference that the sample may have missed.
-    return gap, (spread + 1) / (units - 1) / units
+def _gap(counts: Counts) -> Gap:
+    total = counts["p_all.original_sum"] - counts["p_all.twin_sum"]
+    return Gap(counts["units"], counts["p_all.units"], total, counts["p_all.squares"])
