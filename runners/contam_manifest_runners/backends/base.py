@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from contam_manifest.errors import RunError
 from contam_manifest.exchange import Ability, Reply, Request
 
 
@@ -19,12 +20,29 @@ class Placement:
     weights: Path | None = None
     concurrency: int = 8
     timeout: float = 120.0
+    retries: int = 12
     device: str | None = None
     batch_size: int | None = None
     tensor_parallel: int = 1
     ray: bool = False
     # Further arguments for vLLM's engine.
     engine_args: Mapping[str, Any] = field(default_factory=dict)
+
+
+class ServerError(RunError):
+    """A server failed. Its own words are kept apart from ours, since they can quote a closed record."""
+
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said
+
+
+class RejectedError(ServerError):
+    """The server does not accept this request, or its answer lacks what was asked for."""
+
+
+class UnavailableError(ServerError):
+    """No request to this model can succeed now: a bad key, no quota, an unknown model, no connection."""
 
 
 class Backend(Protocol):

@@ -1,0 +1,78 @@
+"""Anthropic's models, through the anthropic SDK."""
+
+from typing import Any
+
+import anthropic
+
+from contam_manifest.exchange import Ability, Reply, Request, Status
+from contam_manifest.manifest.models import ModelSpec
+from contam_manifest_runners.backends.address import Provider
+from contam_manifest_runners.backends.base import Placement
+from contam_manifest_runners.backends.hosted import Body, HostedBackend, custom_headers, unwrap
+
+_STATUS: dict[str, Status] = {
+    "max_tokens": "cut_off",
+    "refusal": "refused",
+    "model_context_window_exceeded": "too_long",
+}
+
+
+class AnthropicBackend(HostedBackend):
+    abilities: frozenset[Ability] = frozenset({"generate", "prefill"})
+    provider = Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",))
+    sdk = "anthropic"
+    optional_fields = ("temperature", "stop_sequences")
+
+    def __init__(self, spec: ModelSpec, placement: Placement) -> None:
+        super().__init__(spec, placement)
+        withheld: dict[str, Any] = dict.fromkeys(custom_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit)
+        self._client = anthropic.Anthropic(
+            api_key=self.address.key,
+            # The SDK adds the version itself.
+            base_url=self.address.url.rstrip("/").removesuffix("/v1"),
+            default_headers=withheld | {"X-Api-Key": self.address.key} if placement.endpoint else None,
+            http_client=self.http,
+            timeout=placement.timeout,
+            max_retries=0,
+        )
+
+    def transmit(self, path: str, body: Body) -> bytes:
+        # `messages.create` no longer takes a temperature, which the older models need to be repeatable.
+        try:
+            return self._client.post(path, body=body, cast_to=bytes)
+        except anthropic.APIError as error:
+            raise unwrap(error) from None
+
+    def reasoning_fields(self) -> Body:
+        level = self.spec.reasoning
+        if level in (None, "off"):
+            return {"thinking": {"type": "disabled"}} if level else {}
+        effort = "low" if level == "minimal" else level
+        return {"thinking": {"type": "adaptive"}, "output_config": {"effort": effort}}
+
+    def exchange(self, request: Request) -> Reply:
+        system, turns = self.turns(request)
+        body = {
+            "model": self.spec.id,
+            "messages": [{"role": turn.role, "content": turn.content} for turn in turns],
+            "max_tokens": request.max_tokens + self.thinking_tokens,
+            "temperature": request.temperature,
+        }
+        if system:
+            body["system"] = system
+        # The API refuses a stop sequence of white space alone.
+        if stops := [stop for stop in self.server_stops(request) if stop.strip()]:
+            body["stop_sequences"] = stops
+        answer = self.post("/v1/messages", body | self.reasoning_fields() | self.spec.extra_body)
+        blocks, usage = answer["content"], answer.get("usage") or {}
+        thought = any(block["type"] in ("thinking", "redacted_thinking") for block in blocks)
+        inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        return self.generated(
+            request,
+            "".join(block["text"] for block in blocks if block["type"] == "text"),
+            _STATUS.get(answer["stop_reason"], "ok"),
+            reasoned=thought or bool((usage.get("output_tokens_details") or {}).get("thinking_tokens")),
+            input_tokens=sum(usage.get(kind) or 0 for kind in inputs),
+            output_tokens=usage.get("output_tokens") or 0,
+            served_by=self.served_by(answer.get("model")),
+        )

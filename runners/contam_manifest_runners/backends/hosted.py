@@ -1,0 +1,194 @@
+"""What all back ends that talk to a server share. Each adds its SDK and its wire form."""
+
+import json
+import logging
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import PureWindowsPath
+from typing import Any, ClassVar
+
+import httpx2
+
+from contam_manifest.exchange import Ability, Message, Reply, Request, Status
+from contam_manifest.manifest.models import ModelSpec
+from contam_manifest_runners.backends.address import Provider, find_address
+from contam_manifest_runners.backends.base import Placement, RejectedError, ServerError
+from contam_manifest_runners.backends.dispatch import Dispatcher
+from contam_manifest_runners.backends.faults import (
+    HttpError,
+    TransientError,
+    UnreachableError,
+    raise_embedded_error,
+)
+
+logger = logging.getLogger(__name__)
+
+Body = dict[str, Any]
+
+# Thinking counts against a request's limit, which a probe sets for the answer alone.
+THINKING_TOKENS = {"minimal": 1024, "low": 4096, "medium": 8192, "high": 16384}
+
+
+class HostedBackend(ABC):
+    """The SDK builds and sends each request, with its own retries off. We read the JSON that comes back."""
+
+    abilities: frozenset[Ability]
+    provider: ClassVar[Provider]
+    sdk: ClassVar[str]
+    # Fields that some models refuse, and that a request can do without.
+    optional_fields: ClassVar[tuple[str, ...]]
+    trims_prefill: ClassVar[bool] = True
+
+    def __init__(self, spec: ModelSpec, placement: Placement) -> None:
+        self.spec = spec
+        self.placement = placement
+        self.address = find_address(self.provider, placement)
+        self.thinking_tokens = THINKING_TOKENS.get(spec.reasoning or "off", 0)
+        # Some servers begin their reply with the prefill. The start-up check finds out.
+        self.repeats_prefill = False
+        self.refused_fields: frozenset[str] = frozenset()
+        self._fields_sent: set[str] = set()
+        self._dispatcher = Dispatcher(self._send, placement, spec.id)
+        # A redirect or a proxy would take private text to a host that nobody agreed to.
+        self.http = httpx2.Client(
+            follow_redirects=False,
+            trust_env=not self.address.on_this_machine,
+            timeout=placement.timeout,
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=placement.concurrency),
+        )
+
+    @abstractmethod
+    def exchange(self, request: Request) -> Reply:
+        """Ask once, through `post`. An answer of the wrong shape may raise what reading it raises."""
+
+    @abstractmethod
+    def transmit(self, path: str, body: Body) -> str | bytes:
+        """Send a body with the SDK, and return the answer's JSON. An error status raises HttpError."""
+
+    @abstractmethod
+    def reasoning_fields(self) -> Body:
+        """Return the provider's form of the model's `reasoning`."""
+
+    def identity(self) -> Mapping[str, Any]:
+        return {}
+
+    def describe(self) -> Mapping[str, Any]:
+        return {
+            "versions": {self.sdk: version(self.sdk)},
+            "fields_sent": sorted(self._fields_sent),
+            "fields_refused": sorted(self.refused_fields),
+            "reasoning_sent": self.reasoning_fields(),
+            "thinking_tokens": self.thinking_tokens,
+        }
+
+    def answer(self, requests: Sequence[Request], deliver: Callable[[int, Reply], None]) -> None:
+        self._dispatcher.answer(requests, deliver)
+
+    def close(self) -> None:
+        self.http.close()
+
+    def post(self, path: str, body: Body) -> Body:
+        """Send a body, less the fields that this model has refused, and return the answer."""
+        body = {name: value for name, value in body.items() if name not in self.refused_fields}
+        try:
+            answer: Body = json.loads(self.transmit(path, body))
+            raise_embedded_error(answer)
+        except HttpError as error:
+            if error.status in (400, 422) and isinstance(error.outcome(), RejectedError):
+                self._adapt(body, error.message)
+            raise
+        self._fields_sent.update(body)
+        return answer
+
+    def turns(self, request: Request) -> tuple[str, list[Message]]:
+        """Return the system text and the other turns, for an API that keeps them apart and only chats."""
+        if not request.messages:
+            raise RejectedError("this API only chats, and cannot continue a plain document.")
+        system = "\n\n".join(message.content for message in request.messages if message.role == "system")
+        turns = [message for message in request.messages if message.role != "system"]
+        # A last turn may not end in white space. The model writes that again, and `generated` drops it.
+        return system, turns + (
+            [Message("assistant", prefill)] if (prefill := request.prefill.rstrip()) else []
+        )
+
+    def server_stops(self, request: Request) -> list[str]:
+        """Return the stop strings to send. They only save tokens: `generated` applies them all again."""
+        return [] if self.thinking_tokens else list(request.stop[:4])
+
+    def generated(self, request: Request, text: str, status: Status, **details: Any) -> Reply:
+        """Return the reply to a generate request, as the spec has it whatever the server did."""
+        if self.repeats_prefill and request.messages:
+            prefill = request.prefill
+            text = text.removeprefix(prefill if text.startswith(prefill) else prefill.strip())
+        if self.trims_prefill:
+            text = text.removeprefix(request.prefill[len(request.prefill.rstrip()) :])
+        thinking, mark, answer = text.rpartition("</think>")
+        ends = [end for stop in request.stop if (end := answer.find(stop, _gap(answer, mark))) >= 0]
+        if ends and status in ("ok", "cut_off") and "<think>" not in answer:
+            text, status = thinking + mark + answer[: min(ends)], "ok"
+        return Reply(status=status, text=self.address.without_key(text), **details)
+
+    def served_by(self, model: str | None, provider: str | None = None) -> str:
+        """Name what answered. A local server may name a file, whose folders are no business of a bundle."""
+        name = model or ""
+        if (path := PureWindowsPath(name)).root or name.startswith(("~", ".")):
+            name = path.name
+        return self.address.without_key(f"{name} via {provider}" if provider else name)[:200]
+
+    def _adapt(self, body: Body, complaint: str) -> None:
+        """Stop sending an optional field that the server complains of, and have the request sent again."""
+        words = complaint.replace("_", "").lower()
+        for name in self.optional_fields:
+            if name in body and name.replace("_", "") in words:
+                if name == "temperature" and name not in self.refused_fields:
+                    logger.warning("%s takes no temperature, so it samples at its default.", self.spec.id)
+                self.refused_fields |= {name}
+                raise _SendAgain
+
+    def _send(self, request: Request) -> Reply:
+        if "temperature" in self.refused_fields and request.temperature not in (0, 1):
+            raise RejectedError("the model takes no temperature. Remove `temperature` from the manifest.")
+        try:
+            return self.exchange(request)
+        except _SendAgain:
+            return self._send(request)
+        except HttpError as error:
+            outcome = error.outcome()
+            if not isinstance(outcome, ServerError):
+                return Reply(status=outcome)
+            outcome.said = self.address.without_key(outcome.said)[:400]
+            raise outcome from None
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
+            raise UnreachableError(
+                f"cannot connect to {self.address.shown}", self.address.without_key(str(error))
+            ) from None
+        except httpx2.TimeoutException:
+            raise TransientError(f"no answer within {self.placement.timeout:g} s (--timeout)") from None
+        except httpx2.RequestError:
+            raise TransientError("the connection broke") from None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise TransientError("the answer is not what this API gives") from None
+
+
+class _SendAgain(Exception):
+    """The request is to be sent again at once, in the form that the server accepts."""
+
+
+def _gap(answer: str, after_thinking: str) -> int:
+    """Return where an answer starts: the blank lines after thinking do not stop it."""
+    return len(answer) - len(answer.lstrip("\n")) if after_thinking else 0
+
+
+def custom_headers(variable: str) -> list[str]:
+    """Return the names of the headers that an SDK takes from the environment. They can hold a key."""
+    lines = os.environ.get(variable, "").split("\n")
+    return [line.partition(":")[0].strip() for line in lines if ":" in line]
+
+
+def unwrap(error: Any) -> Exception:
+    """Return what lies behind an APIError of the openai or the anthropic SDK, which are built alike."""
+    if (response := getattr(error, "response", None)) is not None:
+        return HttpError(response.status_code, error.body, response.headers)
+    return error.__cause__ if isinstance(error.__cause__, httpx2.RequestError) else httpx2.ReadError("")

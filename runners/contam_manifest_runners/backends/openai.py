@@ -1,0 +1,171 @@
+"""OpenAI, Groq and every server that speaks their API, through the openai SDK."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import parse_qsl
+
+import openai
+
+from contam_manifest.exchange import Ability, Reply, Request, Status
+from contam_manifest.manifest.models import ModelSpec
+from contam_manifest_runners.backends.address import Provider
+from contam_manifest_runners.backends.base import Placement, RejectedError
+from contam_manifest_runners.backends.faults import TransientError, raise_embedded_error
+from contam_manifest_runners.backends.hosted import Body, HostedBackend, custom_headers, unwrap
+
+_STATUS: dict[str, Status] = {"length": "cut_off", "content_filter": "refused"}
+# vLLM continues the last message only if it is given both.
+_CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
+
+# A token's text and its log-probability. The first token of a text has none.
+Token = tuple[str, float | None]
+
+
+class OpenAIBackend(HostedBackend):
+    abilities: frozenset[Ability] = frozenset({"generate", "prefill", "score"})
+    provider = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
+    sdk = "openai"
+    optional_fields = ("max_tokens", "temperature", "stop", "seed", *_CONTINUE)
+    trims_prefill = False
+
+    def __init__(self, spec: ModelSpec, placement: Placement) -> None:
+        super().__init__(spec, placement)
+        base, _, query = self.address.url.partition("?")
+        # What the SDK takes from the environment is meant for OpenAI alone.
+        withheld = ["OpenAI-Organization", "OpenAI-Project", *custom_headers("OPENAI_CUSTOM_HEADERS")]
+        headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
+        elsewhere = placement.endpoint or spec.backend != "openai"
+        self._client = openai.OpenAI(
+            api_key=self.address.key,
+            base_url=base,
+            default_query=dict(parse_qsl(query)),
+            default_headers=headers | {"Authorization": f"Bearer {self.address.key}"} if elsewhere else None,
+            http_client=self.http,
+            timeout=placement.timeout,
+            max_retries=0,
+        )
+
+    def transmit(self, path: str, body: Body) -> bytes:
+        try:
+            return self._client.post(path, body=body, cast_to=bytes)
+        except openai.APIError as error:
+            raise unwrap(error) from None
+
+    def reasoning_fields(self) -> Body:
+        level = self.spec.reasoning
+        return {"reasoning_effort": "none" if level == "off" else level} if level else {}
+
+    def exchange(self, request: Request) -> Reply:
+        return self._score(request) if request.kind == "score" else self._generate(request)
+
+    def _complete(self, request: Request, prefill: str, limit: int, fields: Body) -> Body:
+        """Post to the chat API or, for a request without messages, to the plain one."""
+        body = {"model": self.spec.id, **fields}
+        if not request.messages:
+            body |= {"prompt": prefill, "max_tokens": limit}
+            return self.post("/completions", body | self.spec.extra_body)
+        # Older servers ignore the new name, and so the limit; newer models refuse the old one, and say so.
+        body["max_completion_tokens" if "max_tokens" in self.refused_fields else "max_tokens"] = limit
+        body["messages"] = request.form()["messages"]
+        if prefill:
+            body["messages"].append({"role": "assistant", "content": prefill})
+            body |= _CONTINUE
+        return self.post("/chat/completions", body | self.reasoning_fields() | self.spec.extra_body)
+
+    def _details(self, answer: Body) -> Body:
+        usage = answer.get("usage") or {}
+        return {
+            "input_tokens": usage.get("prompt_tokens") or 0,
+            "output_tokens": usage.get("completion_tokens") or 0,
+            "served_by": self.served_by(answer.get("model"), answer.get("provider")),
+        }
+
+    def _generate(self, request: Request) -> Reply:
+        fields: Body = {"temperature": request.temperature}
+        if stops := self.server_stops(request):
+            fields["stop"] = stops
+        if request.temperature > 0:
+            fields["seed"] = request.draw
+        answer = self._complete(request, request.prefill, request.max_tokens + self.thinking_tokens, fields)
+        choice = answer["choices"][0]
+        raise_embedded_error(choice)
+        if choice.get("finish_reason") in ("error", "abort"):
+            raise TransientError("the server broke off its reply")
+        status = _STATUS.get(choice.get("finish_reason"), "ok")
+        if request.messages:
+            message = (choice.get("message") or {}) if status == "refused" else choice["message"]
+        else:
+            message = {"content": choice["text"]}
+        if choice.get("native_finish_reason") == "RECITATION":
+            status = "recitation"
+        elif message.get("refusal"):
+            status = "refused"
+        thinking = message.get("reasoning_content") or message.get("reasoning") or ""
+        spent = ((answer.get("usage") or {}).get("completion_tokens_details") or {}).get("reasoning_tokens")
+        reasoned = bool(thinking.strip() or spent)
+        text = message.get("content") or ""
+        return self.generated(request, text, status, reasoned=reasoned, **self._details(answer))
+
+    def _score(self, request: Request) -> Reply:
+        tokens, answer = self._prompt_tokens(request)
+        start = _start_by_text(tokens, request.continuation)
+        if start is None:
+            # The texts do not add up, as where a token holds half a character. Ask where the context ends.
+            context = (
+                self._prompt_tokens(replace(request, continuation=""))[0] if _has_context(request) else []
+            )
+            start = next(
+                (i for i, (a, b) in enumerate(zip(context, tokens, strict=False)) if a[0] != b[0]),
+                len(context),
+            )
+        if not _skeleton("".join(text for text, _ in tokens[start:])).endswith(
+            _skeleton(request.continuation)
+        ):
+            raise RejectedError("the server scored another text than the one that it was sent.")
+        logprobs = [max(min(float(value), 0.0), -1e9) for _, value in tokens[start:] if value is not None]
+        return Reply(logprobs=logprobs, **self._details(answer))
+
+    def _prompt_tokens(self, request: Request) -> tuple[list[Token], Body]:
+        """Return the tokens of the context and the continuation, and the whole answer."""
+        fields = {"prompt_logprobs": 0} if request.messages else {"echo": True, "logprobs": 0}
+        answer = self._complete(request, request.prefill + request.continuation, 1, fields)
+        choice = answer["choices"][0]
+        tokens: list[Token] = []
+        if request.messages:
+            for entry in answer.get("prompt_logprobs") or ():
+                # The prompt's own token comes first, before any likelier ones.
+                own = next(iter(entry.values())) if entry else {}
+                tokens.append((own.get("decoded_token") or "", own.get("logprob")))
+        elif (echoed := choice.get("logprobs") or {}).get("tokens"):
+            tokens = list(zip(echoed["tokens"], echoed["token_logprobs"], strict=True))
+            tokens = tokens[: len(tokens) - (answer.get("usage") or {}).get("completion_tokens", 1)]
+        if not tokens:
+            raise RejectedError("the server ignores `prompt_logprobs` and `echo`.")
+        return tokens, answer
+
+
+class GroqBackend(OpenAIBackend):
+    abilities: frozenset[Ability] = frozenset({"generate", "prefill"})
+    provider = Provider("https://api.groq.com/openai/v1", "GROQ_BASE_URL", ("GROQ_API_KEY",))
+
+
+def _has_context(request: Request) -> bool:
+    return bool(request.messages or request.prefill)
+
+
+def _start_by_text(tokens: Sequence[Token], continuation: str) -> int | None:
+    """Return the first token that overlaps the continuation, which may begin in the context."""
+    start, length = len(tokens), 0
+    while start and length < len(continuation):
+        start -= 1
+        length += len(tokens[start][0])
+    # A token with no text holds the first bytes of the character that the next one ends.
+    while start > 1 and not tokens[start - 1][0]:
+        start -= 1
+    return start if "".join(text for text, _ in tokens[start:]).endswith(continuation) else None
+
+
+def _skeleton(text: str) -> str:
+    """Return the characters that survive decoding token by token, with any tokenizer."""
+    return "".join(character for character in text if "!" <= character <= "~")
