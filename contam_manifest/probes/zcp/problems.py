@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from string import ascii_uppercase
 from typing import Annotated, Any, Literal
 
@@ -60,7 +61,7 @@ class Problem:
         options = (f"{ascii_uppercase[index]}) {choice}" for index, choice in enumerate(self.choices))
         return "\n".join([self.question, *options])
 
-    @property
+    @cached_property
     def accepted(self) -> frozenset[str]:
         """The normal forms of the right answers."""
         return frozenset(map(normal, (self.answer, *self.aliases)))
