@@ -26,6 +26,20 @@ def require_free(path: Path) -> None:
         raise InputError(f"{path} exists, and is never replaced. Move it away, or name another file.")
 
 
+def require_empty(out: Path) -> None:
+    """Check that `create_folder` can put a folder here."""
+    target = out.resolve()
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError(f"{out} exists, and is never replaced. Name a new folder with --out.")
+    if target == Path.cwd() or os.path.ismount(target):
+        raise InputError(f"{out}: a new folder cannot take this one's place. Name a folder inside it.")
+
+
+def require_outside(path: Path, bundle: Path) -> None:
+    if path.resolve().is_relative_to(bundle.resolve()):
+        raise InputError(f"{path} is inside the bundle, which an extra file would break. Name another place.")
+
+
 def create_file(path: Path, content: bytes, mode: int = 0o666) -> None:
     with staging(path) as staged:
         _write(staged, content, mode)

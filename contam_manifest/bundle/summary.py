@@ -11,7 +11,7 @@ from contam_manifest.bundle.statement import result_fields
 from contam_manifest.bundle.verification import Verification
 from contam_manifest.report.choices import author_choices
 from contam_manifest.report.plain import one_line
-from contam_manifest.report.terminal import paragraph, render
+from contam_manifest.report.terminal import Concluded, paragraph, render
 
 
 def proven(found: Verification) -> list[str]:
@@ -74,6 +74,20 @@ def describe_disclosed(disclosed: Disclosed) -> list[str]:
     return lines
 
 
+def describe_usage(found: Verification) -> list[str]:
+    """Say what each replayed arm cost, and which models its server named."""
+    lines = []
+    for cell, arms in found.usage.items():
+        for role, used in arms.items():
+            name = cell if role == "main" else f"{cell} (control)"
+            line = f"{name}: {used.requests} replies, {used.input_tokens} tokens in, {used.output_tokens} out"
+            if used.served_by:
+                several = "MORE THAN ONE MODEL OR PROVIDER: " if len(used.served_by) > 1 else ""
+                line += f"; served by {several}{some_of(used.served_by)}"
+            lines.append(line)
+    return lines
+
+
 def check_lines(checks: Sequence[Check]) -> str:
     lines = [f"  {c.status.replace('_', ' '):<11}  {c.name:<10}  {one_line(c.detail)}" for c in checks]
     return "\n".join(["Checks", *lines])
@@ -82,6 +96,7 @@ def check_lines(checks: Sequence[Check]) -> str:
 def as_text(found: Verification, strict: bool) -> str:
     sections = {
         "The author's choices": author_choices(found.manifest, found.results),
+        "The recorded replies": describe_usage(found),
         "Disclosed items, which illustrate the counts and do not prove them": describe_disclosed(
             found.disclosed
         ),
@@ -118,8 +133,8 @@ def bare_json(checks: Sequence[Check], exit_code: int, error: str | None = None)
     }
 
 
-def as_json(found: Verification, strict: bool) -> dict[str, Any]:
-    return bare_json(found.checks, found.exit_code(strict)) | {
+def conclusions_json(found: Concluded) -> dict[str, Any]:
+    return {
         "results": {
             name: result_fields(result) | {"explanation": result.explanation}
             for name, result in found.results.items()
@@ -128,6 +143,13 @@ def as_json(found: Verification, strict: bool) -> dict[str, Any]:
             checked.claim.model_dump(exclude_none=True) | {"holds": checked.holds, "detail": checked.detail}
             for checked in found.claims
         ],
+    }
+
+
+def as_json(found: Verification, strict: bool) -> dict[str, Any]:
+    return {
+        **bare_json(found.checks, found.exit_code(strict)),
+        **conclusions_json(found),
         "title": found.manifest.title,
         "manifest": found.manifest.digest,
         "signer": {"fingerprint": found.signer, "known": found.signer_known},

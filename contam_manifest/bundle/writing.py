@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from contam_manifest.bundle import container, envelope, layout, statement
 from contam_manifest.bundle.commitments import commit
 from contam_manifest.bundle.evidence import encode_evidence
-from contam_manifest.bundle.files import create_folder, staging
+from contam_manifest.bundle.files import create_folder, require_empty, staging
 from contam_manifest.bundle.keys import public_pem
 from contam_manifest.bundle.readme import render_readme
 from contam_manifest.bundle.sealing import Keyring, pack_files, seal
@@ -26,14 +26,10 @@ from contam_manifest.study import Conclusions, conclude
 
 def check_destination(out: Path) -> None:
     """Raise now, before anything is paid for, where a bundle could not be written to `out` later."""
-    target = out.resolve()
-    if target.suffix == ".zip":
+    if out.suffix == ".zip":
         raise InputError(f"{out}: a bundle is written as a folder. Leave out .zip, and zip it afterwards.")
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"{out} exists, and a bundle never replaces anything. Name a new folder with --out.")
-    if target == Path.cwd() or os.path.ismount(target):
-        raise InputError(f"{out}: a bundle cannot take this folder's place. Name a new folder inside it.")
-    with staging(target):
+    require_empty(out)
+    with staging(out.resolve()):
         pass
 
 

@@ -7,6 +7,9 @@ import typer
 
 from contam_manifest.cli.common import BundlePath, DataFlag, JsonFlag, named_values, say
 
+BundleOrManifest = Annotated[
+    Path, typer.Argument(metavar="BUNDLE_OR_MANIFEST", help="A bundle's folder or zip, or a manifest's file.")
+]
 KeyFlag = Annotated[
     Path | None,
     typer.Option("--key", metavar="FILE", help="The author's public key, in PEM or OpenSSH form."),

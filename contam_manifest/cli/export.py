@@ -1,0 +1,59 @@
+"""`contam-manifest export`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import note, say
+from contam_manifest.cli.verify import BundleOrManifest
+
+command = typer.Typer(
+    help="Write a study in another tool's format.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+@command.command()
+def prml(
+    source: BundleOrManifest,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the files.")],
+    producer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who makes the claims. Default: a bundle's signer.")
+    ] = None,
+) -> None:
+    """Write each numeric claim as a PRML manifest.
+
+    From a manifest, this pre-registers its claims. A bundle is verified first, and gives the observed values.
+    """
+    from datetime import UTC, datetime
+
+    import yaml
+
+    from contam_manifest.bundle.container import is_bare_file
+    from contam_manifest.bundle.files import create_folder, require_empty, require_outside
+    from contam_manifest.bundle.prml import prml_claims
+    from contam_manifest.bundle.verification import verify
+    from contam_manifest.manifest.loading import load
+
+    require_empty(out)
+    require_outside(out, source)
+    found = None if is_bare_file(source) else verify(source)
+    manifest = found.manifest if found else load(source)
+    claims = prml_claims(manifest, producer or (found.signer if found else "anonymous"), datetime.now(UTC))
+    create_folder(
+        out.resolve(), {c.file_name: yaml.safe_dump(c.document, sort_keys=False).encode() for c in claims}
+    )
+    for claim in claims:
+        path = shlex.quote(str(out / claim.file_name))
+        result = found.results[claim.cell] if found else None
+        if result is None:
+            say(f"falsify lock {path}")
+        elif result.verdict == "invalid" or claim.metric not in result.metrics:
+            note(f"warning: {path} has no observed value: its probe is invalid, or lacks {claim.metric}.")
+        else:
+            basis = "  # only asserted" if result.basis == "asserted" else ""
+            observed = result.metrics[claim.metric]
+            say(f"falsify lock {path} && falsify verify {path} --observed={observed}{basis}")
+    if found:
+        note("note: these files are dated now, after the run, so they are no pre-registration.")

@@ -1,0 +1,40 @@
+"""`contam-manifest stamp`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import next_step, note, say
+from contam_manifest.cli.verify import BundleOrManifest
+
+
+def command(
+    subject: BundleOrManifest,
+    tsa: Annotated[str, typer.Option(metavar="URL", help="The RFC 3161 time-stamp authority to ask.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: beside it, with .tsr added to its name.")
+    ] = None,
+) -> None:
+    """Get a time stamp, which shows that a manifest or a bundle existed by now. Only a digest is sent."""
+    from contam_manifest.bundle import stamps
+    from contam_manifest.bundle.container import is_bare_file
+    from contam_manifest.bundle.files import create_file, require_free, require_outside
+    from contam_manifest.bundle.verification import verify
+    from contam_manifest.manifest.loading import load
+    from contam_manifest_runners.time_stamps import request_stamp
+
+    if is_bare_file(subject):
+        manifest = load(subject)
+        message = stamps.manifest_message(manifest)
+        if unpinned := [name for name, spec in manifest.datasets.items() if spec.pin is None]:
+            note(f"warning: the stamp commits to no data for {', '.join(unpinned)}: `pin` has not been run.")
+    else:
+        message = verify(subject).attestation
+    target = out or stamps.stamp_path(subject)
+    require_free(target)
+    require_outside(target, subject)
+    token, stamp = request_stamp(message, tsa)
+    create_file(target, token)
+    say(f"Wrote {target}: the authority says that {subject} existed by {stamp.when}.")
+    next_step("verify", subject, "--stamp", target, "--tsa-root", "ROOT.pem")

@@ -1,0 +1,152 @@
+"""Whatever is done to a bundle or a disclosure, the answer is a verdict or an error, never a traceback."""
+
+import contextlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contam_manifest.bundle import summary
+from contam_manifest.bundle.disclosing import Choice, disclose_items
+from contam_manifest.bundle.verification import Extras, verify
+from contam_manifest.errors import MismatchError, UnsupportedError
+from contam_manifest.probes.registry import KINDS
+from tests.support.bundles import Forgery, data_paths, files_of, make_bundle, write_study, write_zip
+
+ODD_VALUES = st.sampled_from(
+    [
+        None,
+        True,
+        0,
+        -1,
+        1,
+        2,
+        0.5,
+        1e-320,
+        2**52,
+        10**400,
+        1e308,
+        float("nan"),
+        "",
+        "\ud800",
+        "\x1b[2J",
+        [],
+        {},
+        [[]],
+    ]
+)
+
+
+def places(value):
+    """Yield each (container, key) of a JSON value."""
+    if isinstance(value, dict | list):
+        for key in sorted(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+def mutate(value, draw):
+    found = list(places(value))
+    parent, key = found[draw(st.integers(0, 2**32)) % len(found)]
+    if draw(st.integers(0, 4)):
+        parent[key] = draw(ODD_VALUES)
+    else:
+        del parent[key]
+    return value
+
+
+def flip(content, draw):
+    index = draw(st.integers(0, 2**32)) % len(content)
+    return content[:index] + draw(st.binary(max_size=2)) + content[index + draw(st.integers(0, 2)) :]
+
+
+def survives(bundle, **options):
+    with contextlib.suppress(MismatchError, UnsupportedError):
+        found = verify(bundle, **options)
+        assert summary.as_text(found, strict=False)
+        return json.loads(json.dumps(summary.as_json(found, strict=False), allow_nan=False))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("mutations")
+
+
+@pytest.fixture(scope="module")
+def public(folder):
+    return make_bundle(write_study(folder / "public", ["dcq", "zcp", "guided-completion", "order"], size=4))
+
+
+@pytest.fixture(scope="module")
+def closed(folder):
+    return make_bundle(write_study(folder / "closed", KINDS, "private", size=8))
+
+
+@pytest.fixture(scope="module")
+def disclosure(closed):
+    found = verify(closed, data=data_paths(closed.parent / "study.yaml"))
+    return disclose_items(found, Choice(challenge="x", sample=2)).model_dump_json()
+
+
+@given(data=st.data())
+def test_the_bytes_of_a_zip(public, folder, data):
+    path = write_zip(folder / "b.zip", files_of(public))
+    content = path.read_bytes()
+    # Half of the changes go to the directory, at the end, where most of the structure is.
+    start = data.draw(st.sampled_from([0, len(content) - 800]))
+    path.write_bytes(content[:start] + flip(content[start:], data.draw))
+    assert survives(path) in (None, survives(public))
+
+
+@given(data=st.data())
+def test_the_statement(public, folder, data):
+    survives(Forgery(public).sign(folder / "forged", mutate=lambda statement: mutate(statement, data.draw)))
+
+
+@given(data=st.data())
+def test_the_bytes_of_a_signed_file(public, folder, data):
+    forgery = Forgery(public)
+    name = data.draw(st.sampled_from(sorted(forgery.files)))
+    forgery.files[name] = flip(forgery.files[name], data.draw)
+    survives(forgery.sign(folder / "forged"))
+
+
+@given(data=st.data())
+def test_the_replies(public, folder, data):
+    forgery = Forgery(public)
+    probe = data.draw(st.sampled_from(sorted(forgery.predicate["results"])))
+    lines = forgery.evidence(probe)
+    line = data.draw(st.sampled_from(lines))
+    line["reply"] |= data.draw(
+        st.fixed_dictionaries(
+            {},
+            optional={
+                "text": st.text() | ODD_VALUES,
+                "status": st.sampled_from(["refused", "cut_off", "too_long", "recitation"]),
+                "logprobs": st.lists(st.floats(-1e9, 0), max_size=3),
+            },
+        )
+    )
+    forgery.set_evidence(probe, mutate(lines, data.draw) if data.draw(st.booleans()) else lines)
+    survives(forgery.sign(folder / "forged"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(data=st.data())
+def test_asserted_counts(closed, folder, kind, data):
+    forgery = Forgery(closed)
+    mutate(forgery.predicate["results"][kind]["counts"]["main"], data.draw)
+    survives(forgery.sign(folder / "forged"))
+
+
+@given(data=st.data())
+def test_a_disclosure(closed, disclosure, folder, data):
+    document = json.loads(disclosure)
+    cell = data.draw(st.sampled_from(sorted(document["cells"])))
+    mutate(
+        data.draw(st.sampled_from([document, document["cells"][cell]["items"][0]["params"] or document])),
+        data.draw,
+    )
+    (folder / "opened.json").write_text(json.dumps(document))
+    survives(closed, extras=Extras(disclosures=[folder / "opened.json"]))

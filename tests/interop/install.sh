@@ -1,0 +1,13 @@
+#!/bin/sh
+# Install the tools that the `interop` tests run, below DIR. Needs micromamba (or set CONDA=mamba).
+# Usage: sh tests/interop/install.sh [DIR] && CONTAM_INTEROP_TOOLS=DIR pytest -m interop
+set -eu
+tools=${1:-.venv-interop}
+mkdir -p "$tools"
+tools=$(cd "$tools" && pwd)
+
+# cosign 2 tries the network even for an offline check.
+[ -x "$tools/conda/bin/cosign" ] ||
+    "${CONDA:-micromamba}" create -q -y -p "$tools/conda" -c conda-forge 'cosign>=3,<4'
+[ -x "$tools/python/bin/pip" ] || "${PYTHON:-python3}" -m venv "$tools/python"
+"$tools/python/bin/pip" install -q 'securesystemslib[crypto]>=1,<2' 'falsify==0.4.0'
