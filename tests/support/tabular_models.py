@@ -48,16 +48,24 @@ def _is_number(cell):
 class Reader:
     """A model with no memory that uses an open book, and otherwise guesses. Tables have no quoted cells.
 
-    A subclass gives `prefer`, to choose among rows, and `cell`, to write one. It remembers `share` of the rows.
+    A subclass gives `prefer`, to choose among rows, and `cell`, to write one.
+    It remembers `share` of the rows.
     """
 
     def __init__(self, text, share=0.0, seed=0):
-        self.seed = seed
         self.lines = text.splitlines()
         self.names, *self.rows = (tuple(line.split(",")) for line in self.lines)
+        self.counts = [Counter(cells) for cells in zip(*self.rows, strict=True)]
+        self.find = cache(self._find)
+        self.following = {}
+        for after, line in enumerate(self.lines[:-1], 1):
+            self.following.setdefault(line, []).append(after)
+        self.remember(share, seed)
+
+    def remember(self, share, seed):
+        self.seed = seed
         order = Stream(seed, "memory").shuffled(dict.fromkeys(self.rows))
         self.memory = set(order[: round(share * len(order))])
-        self.counts = [Counter(cells) for cells in zip(*self.rows, strict=True)]
 
     def prefer(self, row, hidden):
         """Score one option, given as its whole row."""
@@ -100,10 +108,12 @@ class Reader:
         """Return the line after those shown: from the book, from memory, or guessed."""
         if book:
             return book[-1]
-        for after in range(1, len(self.lines)):
-            if self.lines[after - 1] == shown[-1] and self.lines[max(after - 2, 0)] == shown[-2:][0]:
-                if self.rows[after - 1] in self.memory:
-                    return self.lines[after]
+        for after in self.following.get(shown[-1], ()):
+            if (
+                self.lines[after - len(shown[-2:]) : after] == shown[-2:]
+                and self.rows[after - 1] in self.memory
+            ):
+                return self.lines[after]
         previous = tuple(shown[-1].split(","))
         return ",".join(self.cell(None, column, previous) for column in range(len(previous)))
 
@@ -131,12 +141,15 @@ class Reader:
             return self._knows(prompt)
         values = dict(line.split(" = ") for line in shown)
         column = next(index for index, name in enumerate(self.names) if name not in values)
-        given = [(self.names.index(name), value) for name, value in values.items()]
-        rows = [tuple(book[-1].split(","))] if book else self.rows
-        match = next(row for row in rows if all(row[index].strip() == value for index, value in given))
+        match = tuple(book[-1].split(",")) if book else self.find(column)[tuple(values.values())]
         if book or match in self.memory:
             return match[column]
         return self.cell((*match[:column], None, *match[column + 1 :]), column, None)
+
+    def _find(self, column):
+        return {
+            tuple(c.strip() for c in row[:column] + row[column + 1 :]): row for row in reversed(self.rows)
+        }
 
     def _knows(self, prompt):
         if not self.memory:
@@ -154,9 +167,13 @@ class Copier(Reader):
     """Copies the previous row. Where the prompt has none, it looks the file's up."""
 
     def _previous(self, row, hidden):
-        shown = [column for column in range(len(row)) if column not in hidden]
-        at = (i for i, other in enumerate(self.rows) if all(other[c] == row[c] for c in shown))
-        return self.rows[next(at, 0) - 1]
+        (column, *more) = hidden
+        match = (
+            None
+            if more
+            else self.find(column).get(tuple(c.strip() for c in row[:column] + row[column + 1 :]))
+        )
+        return self.rows[self.rows.index(match) - 1] if match else self.rows[0]
 
     def prefer(self, row, hidden):
         previous = self._previous(row, hidden)
@@ -195,7 +212,11 @@ class Regressor(Reader):
             for level in ([None] if self.numeric[column] else list(counts)[:8])
         ]
         self.design = np.array([self._encode(row) for row in self.rows])
-        self.predict = cache(self._predict)
+        self.values = {
+            c: (list(n), np.array(list(n), float)) for c, n in enumerate(self.counts) if self.numeric[c]
+        }
+        self.gram = self.design.T @ self.design + 1e-6 * np.eye(self.design.shape[1])
+        self.predict, self.alike = cache(self._predict), cache(self._alike)
 
     def _encode(self, row):
         return [
@@ -207,11 +228,19 @@ class Regressor(Reader):
         """Return the mean and spread of a row's cell, which is None in `row`."""
         target = 1 + self.features.index((column, None))
         point = np.delete(self._encode(row), target)
-        inputs = np.delete(self.design, target, axis=1)
-        others = (inputs != point).any(axis=1)
-        inputs, values = inputs[others], self.design[others, target]
-        weights = np.linalg.solve(inputs.T @ inputs + 1e-6 * np.eye(len(point)), inputs.T @ values)
-        return point @ weights, np.std(values - inputs @ weights) + 1e-9
+        own = self.design[self.alike(column).get(row, [])]
+        gram = self.gram - own.T @ own
+        rest = np.arange(len(gram)) != target
+        weights = np.linalg.solve(gram[rest][:, rest], gram[rest, target])
+        variance = (gram[target, target] - weights @ gram[rest, target]) / len(self.rows)
+        return point @ weights, np.sqrt(abs(variance)) + 1e-9
+
+    def _alike(self, column):
+        """Index the rows by their other cells, so that a fit can leave out the row it is asked about."""
+        found = {}
+        for index, row in enumerate(self.rows):
+            found.setdefault((*row[:column], None, *row[column + 1 :]), []).append(index)
+        return found
 
     def prefer(self, row, hidden):
         if len(hidden) > 1 or not self.numeric[hidden[0]]:
@@ -225,7 +254,8 @@ class Regressor(Reader):
         if not self.numeric[column]:
             return row[column] or self.rows[0][column]
         mean, _ = self.predict((*row[:column], None, *row[column + 1 :]), column)
-        return min(self.counts[column], key=lambda cell: abs(float(cell) - mean))
+        cells, numbers = self.values[column]
+        return cells[np.abs(numbers - mean).argmin()]
 
 
 class Bayesian(Regressor):

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from contam_manifest.exchange import Ability
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
-from contam_manifest.probes.tabular import probe_file, tallies
+from contam_manifest.probes.tabular import choice_prompts, probe_file, tallies
 from contam_manifest.probes.tabular.choice_cases import TableCases, file_cases
-from contam_manifest.probes.tabular.choice_prompts import likeliest, read_pick, requests_for
 from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
 from contam_manifest.probes.tabular.questions import GUESSERS, MIRRORS
 from contam_manifest.stats.choice import Tally, control_p, effect, effect_bound, guess_rate
@@ -16,7 +15,7 @@ _ALL_GUESSERS = tuple(dict.fromkeys((*GUESSERS, *probe_file.GUESSERS)))
 
 _NO_NUMERIC_COLUMN = Reason(
     "beats_guessers_only",
-    "The model beats the guessers, but this table has no finely graded numeric column, and knowing how the "
+    "The model beats the guessers, but no numeric column of this table fits the test, and knowing how the "
     "columns relate is enough to tell a real row from these decoys. It takes a `control`.",
 )
 _READY_MADE = Reason(
@@ -67,11 +66,7 @@ class TabularChoice(Probe[ChoiceSpec]):
         return Plan(cases, counts, each * len(cases))
 
     def examine(self, case: Case) -> Dialogue:
-        requests, options = requests_for(self.spec, case)
-        replies = yield requests
-        pick = likeliest(replies) if self.spec.answering == "likelihood" else read_pick(replies[0], options)
-        answer = case.params["answer"]
-        return {"expected": answer + 1, "answer": None if pick is None else pick + 1, "hit": pick == answer}
+        return choice_prompts.examine(self.spec, case)
 
     def count(self, items: Sequence[Item]) -> Counts:
         guessers = probe_file.GUESSERS if "order" in items[0].case.params else GUESSERS

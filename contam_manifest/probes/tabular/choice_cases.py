@@ -60,17 +60,19 @@ class TableCases:
     def _verdict_columns(self) -> list[int]:
         table, dataset = self._table, self._dataset
         fine = {
-            table.names[i]: i
-            for i, column in enumerate(table.columns)
-            if is_fine_grained(column) and not is_serial(table, i)
+            table.names[index]: index
+            for index, column in enumerate(table.columns)
+            if is_fine_grained(column)
+            and not is_serial(table, index)
+            and not self._guessers.regression.is_derived(index)
         }
         for name in self._spec.verdict_columns or ():
             if name not in fine:
                 hint = suggest(name, fine) if fine and not dataset.closed else "Remove it."
                 raise InputError(
-                    f"`verdict_columns` names '{name}', which is no suitable column of dataset '{dataset.name}': "
-                    f"one with {FEWEST_VALUES} distinct numbers or more, none on over 20% of the rows, that is "
-                    f"not sorted and does not count the rows. {hint}"
+                    f"`verdict_columns` names '{name}', which is no suitable column of dataset "
+                    f"'{dataset.name}': one with {FEWEST_VALUES} distinct numbers or more, none on over 20% "
+                    f"of the rows, that follows neither from their order nor from other columns. {hint}"
                 )
         return [index for name, index in fine.items() if name in (self._spec.verdict_columns or fine)]
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 
 from contam_manifest.exchange import Reply, Request, user
-from contam_manifest.probes.base import Case
+from contam_manifest.probes.base import Case, Dialogue
+from contam_manifest.probes.fields import SPACE
 from contam_manifest.probes.replies import visible_text
 from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
 from contam_manifest.probes.tabular.probe_file import read_question
@@ -39,16 +40,14 @@ If you are unsure, give your best guess. Reply with the option's number alone, i
 
 _START = re.compile(r"\[final_answer_start\]", re.ASCII | re.IGNORECASE)
 _END = re.compile(r"\[final_answer_end\]", re.ASCII | re.IGNORECASE)
-# After "3)" the option's own text may follow. "3.5" and "3, 4" are not option 3.
 _PICK = re.compile(
-    r"[\s*_`$(\[]*+(?:(?:the answer is|answer|option)[\s*:#(]*+){0,2}+([1-9])"
-    r"(?:[\s*_`$)\].]*+|[*]*+[).:][*]*+ [^\n]*+\s*+)",
-    re.ASCII | re.IGNORECASE,
+    r"[\s*_`$(\[]*+(?:(?:the answer is|answer|option)[\s*:#(]*+){0,2}+([1-9])([\s*_`$)\].:]*+)(.*)",
+    re.ASCII | re.IGNORECASE | re.DOTALL,
 )
 
 
-def read_pick(reply: Reply, options: int) -> int | None:
-    """Return the index of the option that a chat reply names, or None."""
+def read_pick(reply: Reply, options: Sequence[str]) -> int | None:
+    """Return the index of the option that a chat reply names, by its number or its text, or None."""
     text = visible_text(reply)
     if text is None:
         return None
@@ -56,8 +55,14 @@ def read_pick(reply: Reply, options: int) -> int | None:
     inside, *after = _END.split(last)
     if reply.status == "cut_off" and not (before and after):
         return None
-    match = _PICK.fullmatch(inside)
-    return int(match[1]) - 1 if match and int(match[1]) <= options else None
+    texts = [option.strip(SPACE) for option in options]
+    said = inside.strip(SPACE)
+    if (match := _PICK.fullmatch(said)) and (index := int(match[1]) - 1) < len(texts):
+        # Only the option's own text may follow, after a space: "3.5" and "3 or 4" are not option 3.
+        mark, _, rest = (match[2] + match[3]).partition(" ")
+        if not match[3] or (len(mark) <= len(match[2]) and rest.strip(SPACE) == texts[index]):
+            return index
+    return texts.index(said) if said and texts.count(said) == 1 else None
 
 
 def likeliest(replies: Sequence[Reply]) -> int | None:
@@ -68,23 +73,36 @@ def likeliest(replies: Sequence[Reply]) -> int | None:
     return totals.index(max(totals))
 
 
-def requests_for(spec: ChoiceSpec, case: Case) -> tuple[list[Request], int]:
-    """Return a case's requests, and how many options it has."""
-    if "order" in case.params:
-        ready = read_question(case.rows[0].record).reordered(case.params["order"])
-        if spec.answering == "generate":
-            return [_chat(spec, ready.text, ready.options)], len(ready.options)
-        scored = [Request("score", prefill=f"{ready.text}\n", continuation=f"{o}\n") for o in ready.options]
-        return scored, len(scored)
-    shown = _Shown(case)
-    requests = shown.scored() if spec.answering == "likelihood" else [_chat(spec, *shown.asked(spec))]
-    return requests, len(shown.rows)
+def examine(spec: ChoiceSpec, case: Case) -> Dialogue:
+    shown = _Ready(case) if "order" in case.params else _Shown(case)
+    if spec.answering == "likelihood":
+        pick = likeliest((yield shown.scored()))
+    else:
+        question, options = shown.asked(spec)
+        (reply,) = yield [_chat(spec, question, options)]
+        pick = read_pick(reply, options)
+    answer = case.params["answer"]
+    return {"expected": answer + 1, "answer": None if pick is None else pick + 1, "hit": pick == answer}
 
 
 def _chat(spec: ChoiceSpec, question: str, options: Sequence[str]) -> Request:
     listed = "\n".join(f"{number}) {option}" for number, option in enumerate(options, 1))
     prompt = ANSWER.format(question=question, options=listed)
     return Request("generate", user(prompt), max_tokens=spec.max_tokens)
+
+
+class _Ready:
+    """One ready-made question."""
+
+    def __init__(self, case: Case) -> None:
+        self._question = read_question(case.rows[0].record).reordered(case.params["order"])
+
+    def asked(self, _: ChoiceSpec) -> tuple[str, list[str]]:
+        return self._question.text, list(self._question.options)
+
+    def scored(self) -> list[Request]:
+        prefill = f"{self._question.text}\n"
+        return [Request("score", prefill=prefill, continuation=f"{o}\n") for o in self._question.options]
 
 
 class _Shown:
@@ -96,8 +114,8 @@ class _Shown:
         self._delimiter: str = params["delimiter"]
         self._hidden: list[int] = params["hidden"]
         cells = params.get("cells") or cells_of(case.rows[0].record, self._names)
-        self.rows = [filled(cells, self._hidden, option) for option in params["options"]]
-        self._real: Cells = self.rows[params["answer"]]
+        self._rows = [filled(cells, self._hidden, option) for option in params["options"]]
+        self._real: Cells = self._rows[params["answer"]]
 
     def _line(self, cells: Sequence[str]) -> str:
         special = (self._delimiter, '"', "\n")
@@ -111,14 +129,14 @@ class _Shown:
         header = self._line(self._names)
         book = OPEN_BOOK.format(row=self._line(self._real)) if self._stage == "sensitivity" else ""
         if spec.task == "existence":
-            return book + EXISTENCE.format(table=table, header=header), [self._line(r) for r in self.rows]
+            return book + EXISTENCE.format(table=table, header=header), [self._line(r) for r in self._rows]
         question = COMPLETION.format(
             table=table,
             header=header,
             row=self._line(filled(self._real, self._hidden, ["???"] * len(self._hidden))),
             hidden=self._line([self._names[column] for column in self._hidden]),
         )
-        return book + question, [self._line([row[column] for column in self._hidden]) for row in self.rows]
+        return book + question, [self._line([row[column] for column in self._hidden]) for row in self._rows]
 
     def scored(self) -> list[Request]:
         """Score each option's row as a line of the file, from the first cell in which they differ."""
@@ -130,5 +148,5 @@ class _Shown:
             Request(
                 "score", prefill=book + header + shared, continuation=self._line(row)[len(shared) :] + "\n"
             )
-            for row in self.rows
+            for row in self._rows
         ]

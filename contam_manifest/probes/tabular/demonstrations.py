@@ -32,8 +32,9 @@ TABLES = (
         "19,6,7.93,.33,2022",
     ),
 )
-# The column that each table's examples of feature completion ask for.
+# The column that an example of `feature_completion` asks for, and where one of `header` breaks off.
 FEATURE = 2
+CUT = 5
 
 
 def demonstrations(count: int) -> list[tuple[str, ...]]:

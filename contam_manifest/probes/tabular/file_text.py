@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.errors import InputError
-from contam_manifest.probes.fields import SPACE
 from contam_manifest.probes.tabular.table import Cells
 
 LONGEST_ANSWER = 400
@@ -16,9 +15,9 @@ def asked_part(line: str) -> str:
     return (line.partition("\n")[0] + "\n")[:LONGEST_ANSWER]
 
 
-def written_rows(text: str, delimiter: str) -> Iterator[Cells]:
+def written_rows(text: str, delimiter: str, quoted: bool = True) -> Iterator[Cells]:
     """Split text at the delimiters and line ends that are outside quotes."""
-    if '"' not in text:
+    if not quoted or '"' not in text:
         yield from (tuple(line.split(delimiter)) for line in text.split("\n"))
         return
     # A quote that never closes takes the rest of the text, which keeps this linear.
@@ -33,18 +32,17 @@ def written_rows(text: str, delimiter: str) -> Iterator[Cells]:
             return
 
 
-def lines_of(dataset: Dataset) -> list[Cells]:
-    """Return the header and then each record, as written. Empty rows are left out."""
-    if dataset.text is None or dataset.delimiter is None or dataset.columns is None:
-        raise InputError(
-            f"tabular-recall works on a file's own text, and dataset '{dataset.name}' is not one CSV or TSV "
-            "file. Point it at the file as it was published, or use tabular-choice."
-        )
-    rows = written_rows(dataset.text, dataset.delimiter)
-    lines = [row for row in rows if any(cell.strip(SPACE) not in ("", '""') for cell in row)]
-    if len(lines) != len(dataset.records) + 1 or any(len(line) != len(dataset.columns) for line in lines):
-        raise InputError(
-            f"the lines of dataset '{dataset.name}' are not one header and then one line for each record, "
-            "so tabular-recall cannot use its text. Use tabular-choice."
-        )
-    return lines
+def lines_of(dataset: Dataset) -> tuple[Cells | None, list[Cells]]:
+    """Return the file's header, if it has one, and each record, as written."""
+    if dataset.text is not None and dataset.delimiter is not None and dataset.columns is not None:
+        for quoted in (True, False):
+            lines = list(written_rows(dataset.text.removesuffix("\n"), dataset.delimiter, quoted))
+            headers = len(lines) - len(dataset.records)
+            if headers in (0, 1) and all(
+                len(line) == len(lines[0]) >= len(dataset.columns) for line in lines
+            ):
+                return lines[0] if headers else None, lines[headers:]
+    raise InputError(
+        f"tabular-recall works on a file's own text, and dataset '{dataset.name}' is not one CSV or TSV "
+        "file. Point it at the file as it was published, or use tabular-choice."
+    )

@@ -23,9 +23,9 @@ class NextRow:
     """The guessers for one file. They are asked only about rows that occur once in it."""
 
     def __init__(self, table: Table, rows: Sequence[Cells], delimiter: str) -> None:
-        self._table, self._rows, self._delimiter = table, rows, delimiter
+        self._rows, self._delimiter = rows, delimiter
         self._neighbours = Neighbours(table)
-        self._regression = Regression(table)
+        self.regression = Regression(table)
         self._first_at = {row: index for index, row in reversed(list(enumerate(rows)))}
         self._leaders = [column.counts.most_common(2) for column in table.columns]
         self._guesses = cache(self._guess)
@@ -69,18 +69,9 @@ class NextRow:
         right = [
             name for name, cells in guesses.items() if asked_part(cells[column]) == asked_part(row[column])
         ]
-        if self._fits_best(row, column):
+        if self.regression.pinpoints(row, column):
             right.append("regression")
         return [*right, "any"] if right or self.serial[column] else []
-
-    def _fits_best(self, row: Cells, index: int) -> bool:
-        """Say whether the row's number fits the regression better than the column's next ones do."""
-        column = self._table.columns[index]
-        if (rung := column.rungs.get(row[index])) is None:
-            return False
-        rivals = [*column.ladder[max(rung - 1, 0) : rung], *column.ladder[rung + 1 : rung + 2]]
-        own, *others = self._regression.misfits(row, index, [row[index], *rivals])
-        return all(own < other for other in others)
 
 
 def _closest(cell: str, offered: Sequence[str]) -> str:

@@ -90,7 +90,7 @@ class Guessers:
         self._neighbours = Neighbours(table)
 
     @cached_property
-    def _regression(self) -> Regression:
+    def regression(self) -> Regression:
         return Regression(self._table)
 
     def right_on(self, row: Cells, question: Question) -> list[str]:
@@ -114,4 +114,4 @@ class Guessers:
         if len(question.hidden) > 1:
             return [0] * OPTIONS
         cells = [option[0] for option in question.options]
-        return [-misfit for misfit in self._regression.misfits(row, question.hidden[0], cells)]
+        return [-misfit for misfit in self.regression.misfits(row, question.hidden[0], cells)]

@@ -116,6 +116,9 @@ class TabularRecall(Probe[RecallSpec]):
                 raise ValueError("the counts against guesser 'any' exceed those of the model")
         else:
             p_value = tallies.presence_p(counts, test, _guessers(test), 0.0, self.spec.allowance)
+            if 2 * counts[f"{test}.guesser.any"] > tally.asked:
+                # Guessers that are mostly right have met a rule, and a model may simply know it better.
+                p_value = 1.0
         return max(p_value, control_p(tally, Tally.read(control, test))) if control else p_value
 
     def _metrics(self, counts: Counts, control: Counts | None) -> dict[str, float]:

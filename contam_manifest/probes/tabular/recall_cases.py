@@ -18,7 +18,7 @@ from contam_manifest.stats.stream import Stream
 from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS
 
 HEADER_CUTS = (2, 4, 6, 8)
-LONGEST_TOKEN = 6
+LONGEST_TOKEN = 32
 # The rows on which the table's predictability is measured, whatever the sample.
 SURVEY_ROWS = 200
 KNOWN_ROWS = 2000
@@ -29,18 +29,23 @@ OPEN_BOOK = {"row_completion": "sensitivity", "feature_completion": "feature_sen
 class RecallCases:
     def __init__(self, spec: RecallSpec, seed: int, streams: Callable[..., Stream], dataset: Dataset) -> None:
         self._spec, self._streams, self._dataset = spec, streams, dataset
-        header, *self._rows = lines_of(dataset)
+        written_header, self._rows = lines_of(dataset)
+        header = (
+            written_header or (*(dataset.columns or ()), *[""] * len(self._rows[0]))[: len(self._rows[0])]
+        )
+        # The first line that the file really has.
+        self._top = 0 if written_header else 1
         self._delimiter = dataset.delimiter or ""
         # Record i is line i + 1.
         self._lines = [self._delimiter.join(cells) for cells in (header, *self._rows)]
         times = Counter(self._rows)
         # A row that occurs twice could be copied from its twin, by a model or by a guesser.
         once = [unit for unit in units_of(dataset)[1:] if times[self._rows[unit.rows[0].index]] == 1]
-        if len(once) < 2 or len(header) < 2:
+        if len(once) < 2 or not 2 <= len(header) <= 1000:
             raise InputError(
-                f"tabular-recall needs two columns, and two rows after the first that occur only once. "
-                f"Dataset '{dataset.name}' has {len(header)} and {len(once)}. Check its `delimiter`, or use "
-                "another kind of probe."
+                "tabular-recall needs 2 to 1,000 columns, and two rows after the first that occur only "
+                f"once. Dataset '{dataset.name}' has {len(header)} and {len(once)}. Check its `delimiter`, "
+                "or use another kind of probe."
             )
         drawn, counts = draw_rows(spec, seed, dataset, once, self._rows)
         self._drawn = [unit.rows[0].index for unit in drawn]
@@ -97,7 +102,8 @@ class RecallCases:
         return names.index(name)
 
     def _distinctiveness(self, column: int) -> tuple[bool, int]:
-        return not self._guessers.serial[column], len(self._table.columns[column].counts)
+        given = self._guessers.serial[column] or self._guessers.regression.is_derived(column)
+        return not given, len(self._table.columns[column].counts)
 
     def _case(self, test: str, unit: str, first: int, last: int, **params: Any) -> Case:
         """Return a case on the file's lines from `first` to `last`, where the header is line 0."""
@@ -107,7 +113,9 @@ class RecallCases:
         return Case(unit, test, tuple(rows), shown | params)
 
     def _window(self, test: str, index: int, **params: Any) -> Case:
-        return self._case(test, str(index), max(index + 1 - self._spec.prefix_rows, 0), index + 1, **params)
+        return self._case(
+            test, str(index), max(index + 1 - self._spec.prefix_rows, self._top), index + 1, **params
+        )
 
     def _next_row(self, test: str, index: int, length: int | None) -> Case:
         return self._window(test, index, length=length, right=self._right(index, length))
@@ -115,7 +123,12 @@ class RecallCases:
     def _feature_case(self, index: int, column: int) -> Case:
         right = self._guessers.right_on_cell(index, column)
         return self._window(
-            "feature_completion", index, names=list(self._table.names), column=column, right=right
+            "feature_completion",
+            index,
+            names=list(self._table.names),
+            cells=list(self._rows[index]),
+            column=column,
+            right=right,
         )
 
     def _header_cases(self) -> Iterator[Case]:
@@ -125,13 +138,13 @@ class RecallCases:
             if index in self._once:
                 size = len(self._lines[index])
                 cut = size - 1 - self._streams("header", number).below(min(max(size - 1, 1), LONGEST_ANSWER))
-                yield self._case("header", str(index), 0, number, cut=cut, right=self._right(index, None))
+                yield self._case(
+                    "header", str(index), self._top, number, cut=cut, right=self._right(index, None)
+                )
 
     def _knowledge_case(self, test: str) -> Case:
-        known = (
-            [list(row) for row in self._table.spread(KNOWN_ROWS)]
-            if test in ("feature_values", "sample")
-            else []
-        )
-        last = min(self._spec.prefix_rows, len(self._rows)) if test == "dataset_name" else 0
-        return self._case(test, "table", 0, last, known=known)
+        shown = min(self._spec.prefix_rows, len(self._rows))
+        # Disclosing a case shows all that it holds, so for closed data that is a few rows only.
+        known = self._rows[: shown if self._dataset.closed else KNOWN_ROWS]
+        scored = test in ("feature_values", "sample")
+        return self._case(test, "table", 0, shown, known=[list(row) for row in known] if scored else [])

@@ -7,7 +7,7 @@ from contam_manifest.exchange import Message, Reply, Request
 from contam_manifest.probes.base import Case, Dialogue, Outcome
 from contam_manifest.probes.fields import SPACE
 from contam_manifest.probes.replies import visible_text
-from contam_manifest.probes.tabular.demonstrations import FEATURE, demonstrations
+from contam_manifest.probes.tabular.demonstrations import CUT, FEATURE, demonstrations
 from contam_manifest.probes.tabular.file_text import LONGEST_ANSWER, asked_part, written_rows
 from contam_manifest.probes.tabular.recall_cases import OPEN_BOOK
 from contam_manifest.probes.tabular.recall_spec import RecallSpec
@@ -72,14 +72,12 @@ def _chat(
     spec: RecallSpec,
     case: Case,
     ask: Callable[[str, Sequence[str], Mapping[str, Any]], Exchange],
-    example: Mapping[str, Any],
 ) -> Request:
     """Put a question after the same question on our own tables, with its answers."""
     messages: list[Message] = []
     for lines in demonstrations(spec.demonstrations):
-        question, answer = ask(
-            describe(None), lines, {"delimiter": ",", "names": lines[0].split(","), **example}
-        )
+        cells = {"names": lines[0].split(","), "cells": lines[-1].split(",")}
+        question, answer = ask(describe(None), lines, cells | {"column": FEATURE, "cut": CUT})
         messages += [Message("user", question), Message("assistant", answer)]
     lines = case.params["lines"]
     question, answer = ask(describe(spec.benchmark), lines, case.params)
@@ -96,7 +94,7 @@ def _document(case: Case, start: str = "") -> str:
 
 
 def _rows_among(lines: Iterable[str], delimiter: str, like: str) -> list[str]:
-    """Return the lines that can be a row. The rest is talk, and a refusal must not pass for a wrong answer."""
+    """Return the lines that can be a row. A refusal must not pass for a wrong answer."""
 
     def shape(line: str) -> tuple[int, bool]:
         cells = cells_in(line, delimiter)
@@ -125,7 +123,7 @@ def next_row(spec: RecallSpec, case: Case) -> Dialogue:
         text = continued_text(reply)
         answer = None if text is None else text.partition("\n")[0]
     else:
-        (reply,) = yield [_chat(spec, case, _ask_row, {})]
+        (reply,) = yield [_chat(spec, case, _ask_row)]
         answer = next(iter(_rows_among(reply_lines(reply), delimiter, row)), None)
     return _outcome(row[: case.params["length"]], answer)
 
@@ -146,14 +144,14 @@ def header(spec: RecallSpec, case: Case) -> Dialogue:
         text = continued_text(reply)
         answer = None if text is None else [*text.split("\n")[rest.count("\n") :], text][0]
     else:
-        (reply,) = yield [_chat(spec, case, _ask_header, {"cut": 5})]
+        (reply,) = yield [_chat(spec, case, _ask_header)]
         rows = _rows_among(reply_lines(reply), case.params["delimiter"], row)
         answer = rows[:2][-1] if rows else None
     return _outcome(row, answer)
 
 
-def _ask_feature(table: str, lines: Sequence[str], params: Mapping[str, Any]) -> Exchange:
-    cells = cells_in(lines[-1], params["delimiter"])
+def _ask_feature(table: str, _: Sequence[str], params: Mapping[str, Any]) -> Exchange:
+    cells = params["cells"]
     pairs = [
         (name.strip(SPACE), cell.strip(SPACE)) for name, cell in zip(params["names"], cells, strict=True)
     ]
@@ -164,7 +162,7 @@ def _ask_feature(table: str, lines: Sequence[str], params: Mapping[str, Any]) ->
 
 def feature(spec: RecallSpec, case: Case) -> Dialogue:
     delimiter, column = case.params["delimiter"], case.params["column"]
-    cells = cells_in(case.params["lines"][-1], delimiter)
+    cells = case.params["cells"]
     value = asked_part(_unquoted(cells[column]))
     if spec.forcing == "prefill":
         # The cut is before the delimiter, since tokenisers join one to a quote or a point that follows it.
@@ -173,7 +171,7 @@ def feature(spec: RecallSpec, case: Case) -> Dialogue:
         text = continued_text(reply)
         answer = None if text is None else _unquoted([*cells_in(text, delimiter), ""][min(column, 1)])
     else:
-        (reply,) = yield [_chat(spec, case, _ask_feature, {"column": FEATURE})]
+        (reply,) = yield [_chat(spec, case, _ask_feature)]
         answer = _value_among(reply_lines(reply), case.params["names"][column], value)
     return _outcome(value, answer)
 

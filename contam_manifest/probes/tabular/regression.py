@@ -10,13 +10,14 @@ from contam_manifest.probes.tabular.table import Cells, Column, Table
 
 TRAINING_ROWS = 500
 MOST_COLUMNS = 32
+SURVEY_ROWS = 50
 _BITS = 24
 
 
 def _log2(number: float) -> int:
     """Return log2 with `_BITS` binary places, by squaring. The platform's own logarithm can vary."""
     mantissa, result = math.frexp(number)
-    mantissa *= 2
+    mantissa, result = 2 * mantissa, result - 1
     for _ in range(_BITS):
         mantissa, result = mantissa * mantissa, 2 * result
         if mantissa >= 2:
@@ -81,6 +82,7 @@ class _Fit:
 
 class Regression:
     def __init__(self, table: Table) -> None:
+        self._table = table
         varying = [(index, column) for index, column in enumerate(table.columns) if len(column.ladder) > 1]
         numeric = dict(varying[:MOST_COLUMNS])
         forms = (
@@ -97,3 +99,17 @@ class Regression:
         if not fits:
             return [0] * len(cells)
         return min(fits, key=lambda fit: fit.unexplained[column]).misfits(row, column, cells)
+
+    def pinpoints(self, row: Cells, index: int) -> bool:
+        """Say whether the row's number fits better than the column's next lower and next higher ones."""
+        column = self._table.columns[index]
+        if (rung := column.rungs.get(row[index])) is None:
+            return False
+        rivals = [*column.ladder[max(rung - 1, 0) : rung], *column.ladder[rung + 1 : rung + 2]]
+        own, *others = self.misfits(row, index, [row[index], *rivals])
+        return all(own < other for other in others)
+
+    def is_derived(self, index: int) -> bool:
+        """Say whether a column mostly follows from the others, as a total does."""
+        rows = self._table.spread(SURVEY_ROWS)
+        return 2 * sum(self.pinpoints(row, index) for row in rows) > len(rows)

@@ -1,0 +1,30 @@
+from contam_manifest.probes.registry import KINDS, make_probe
+from tests.support.scripted import study
+from tests.support.tabular_models import table
+
+
+def _dataset(data):
+    return table(data) if isinstance(data, str) else data
+
+
+def run(kind, data, model, other=None, seed=0, more=None, **settings):
+    """Run a probe of tables on a file's text, a dataset or records, and return its Result."""
+    datasets = {"table": _dataset(data), **(more or {})}
+    return study(
+        {"kind": f"tabular-{kind}", "dataset": "table", **settings}, datasets, model, other, seed=seed
+    )
+
+
+def planned(kind, data, seed=0, **settings):
+    """Return a probe and its plan."""
+    spec = KINDS[f"tabular-{kind}"].spec(kind=f"tabular-{kind}", model="model", dataset="table", **settings)
+    probe = make_probe(spec, seed)
+    return probe, probe.plan({"table": _dataset(data)})
+
+
+def stage(plan, name):
+    return [case for case in plan.cases if case.stage == name]
+
+
+def csv_text(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
