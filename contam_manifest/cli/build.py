@@ -1,0 +1,54 @@
+"""`contam-manifest build`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, next_step, say
+from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
+
+if TYPE_CHECKING:
+    from contam_manifest_runners.builders.building import Built
+
+
+@with_model_flags
+def command(
+    manifest_path: ManifestPath,
+    flags: ModelFlags,
+    update: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Make this dataset again, and replace its file and pin. Repeatable."
+        ),
+    ] = None,
+    allow_local_url: AllowLocalUrl = False,
+) -> None:
+    """Make and pin each quiz, set of twins or of paraphrases that the manifest declares and lacks.
+
+    After a failure (exit code 1), the same command resumes.
+    """
+    from contam_manifest.manifest.loading import load
+    from contam_manifest_runners.builders.building import build_datasets
+
+    made = 0
+    for built in build_datasets(
+        manifest_path, flags.options(), update=update or (), allow_local_url=allow_local_url
+    ):
+        say(_as_text(built))
+        made += 1
+    if not made:
+        say("Nothing to build: no dataset with a `build` is missing.")
+    if load(manifest_path).cells:
+        next_step("run", manifest_path, "--out", manifest_path.parent / "bundle")
+
+
+def _as_text(built: "Built") -> str:
+    tried = built.accepted + sum(built.rejected.values())
+    lines = [
+        f"dataset {built.name}: pinned ({built.rows} rows, for {built.accepted} of {tried} records tried)"
+    ]
+    lines += [f"  rejected {count}: {reason}" for reason, count in built.rejected.items()]
+    if built.guessers:
+        rates = ", ".join(f"{name} {rate:.0%}" for name, rate in built.guessers.items())
+        lines.append(f"  guessers find the original (chance is 25%): {rates}")
+    return "\n".join(lines)

@@ -1,0 +1,209 @@
+"""`build`: making each derived dataset that a manifest declares and lacks, and pinning it."""
+
+import json
+import logging
+from collections.abc import Collection, Container, Iterator, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from os import PathLike
+from pathlib import Path
+
+from contam_manifest.data.dataset import Dataset
+from contam_manifest.data.paths import below, replacing
+from contam_manifest.errors import InputError, suggest
+from contam_manifest.exchange import Ask
+from contam_manifest.manifest.builds import SOURCE_KEY, BuildSpec, QuizBuild, TwinsBuild
+from contam_manifest.manifest.document import Manifest
+from contam_manifest.manifest.loading import load
+from contam_manifest_runners.builders.base import Builder, Workshop
+from contam_manifest_runners.builders.masked import MaskedBackend
+from contam_manifest_runners.builders.paraphrases import ParaphraseBuilder
+from contam_manifest_runners.builders.quiz import QuizBuilder
+from contam_manifest_runners.builders.twins import TwinBuilder
+from contam_manifest_runners.builders.walk import Progress, demands, sampling_order, walk
+from contam_manifest_runners.engine import Engine
+from contam_manifest_runners.options import RunOptions
+from contam_manifest_runners.pinning import pin_manifest
+from contam_manifest_runners.sources import fetch_datasets, secret_of
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Built:
+    """One dataset that was made and pinned. It holds none of its text."""
+
+    name: str
+    path: Path
+    rows: int
+    # Records of the source that gave rows, and those that gave none, by reason.
+    accepted: int
+    rejected: Mapping[str, int]
+    # For a quiz, how often each guesser finds the original.
+    guessers: Mapping[str, float]
+
+
+def build_datasets(
+    path: str | PathLike[str],
+    options: RunOptions,
+    *,
+    update: Collection[str] = (),
+    allow_local_url: bool = False,
+) -> Iterator[Built]:
+    """Yield each missing dataset once it is written and pinned. `update` names those to make again.
+
+    A file appears whole or not at all. After any failure, the same call asks only for the missing replies.
+    """
+    manifest = load(path)
+    builds = _in_order(manifest)
+    for name in sorted(set(update) - builds.keys()):
+        raise InputError(f"--update: no dataset '{name}' has a `build`. {suggest(name, builds)}")
+    with Engine(manifest, options, job="build") as engine:
+        job = _Job(manifest, builds, engine, update, allow_local_url)
+        for name in job.missing:
+            job.admit(name)
+        for name in builds:
+            if name in job.missing:
+                yield job.make(name)
+            else:
+                job.keep(name)
+        engine.finish()
+
+
+def _in_order(manifest: Manifest) -> dict[str, BuildSpec]:
+    builds = {name: spec.build for name, spec in sorted(manifest.datasets.items()) if spec.build}
+    try:
+        order = TopologicalSorter({name: [build.source] for name, build in builds.items()}).static_order()
+        return {name: builds[name] for name in order if name in builds}
+    except CycleError as error:
+        circle = " from ".join(reversed(error.args[1]))
+        raise InputError(
+            f"{manifest.path}: the builds go in a circle: {circle}. Change a `source`."
+        ) from None
+
+
+def _target(manifest: Manifest, name: str) -> Path:
+    spec, place = manifest.datasets[name], f"{manifest.path}: dataset '{name}'"
+    try:
+        target = below(manifest.path.parent, spec.path or "")
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    if target.suffix != ".jsonl" or spec.format not in (None, "jsonl") or target.is_dir():
+        raise InputError(f"{place}: `build` writes one JSON Lines file. Give a `path` that ends in .jsonl.")
+    for other, its in manifest.datasets.items():
+        if (
+            other != name
+            and its.path
+            and target.resolve().is_relative_to((manifest.path.parent / its.path).resolve())
+        ):
+            raise InputError(f"{place} would be written over, or into, dataset '{other}'. Change its `path`.")
+    return target
+
+
+class _Job:
+    def __init__(
+        self,
+        manifest: Manifest,
+        builds: Mapping[str, BuildSpec],
+        engine: Engine,
+        update: Collection[str],
+        allow_local_url: bool,
+    ) -> None:
+        self._manifest = manifest
+        self._builds = builds
+        self._engine = engine
+        self._update = update
+        self._allow_local_url = allow_local_url
+        self._targets = {name: _target(manifest, name) for name in builds}
+        self._progress: dict[str, Progress] = {}
+        self._data: dict[str, Dataset] = {}
+        self.missing = [name for name in builds if name in update or not self._targets[name].exists()]
+        for name, build in builds.items():
+            if build.source in update and name not in self.missing:
+                raise InputError(f"dataset '{name}' is built from '{build.source}'. Add --update {name}.")
+
+    def admit(self, name: str) -> None:
+        """Refuse, before any model is paid, one that cannot serve or may not see this build's text."""
+        build = self._builds[name]
+        for field, model in build.model_names().items():
+            if field == "masked_model":
+                self._engine.use_backend(model, MaskedBackend)
+            self._engine.admit(
+                model, {"score" if field == "masked_model" else "generate": ""}, [build.source, name]
+            )
+
+    def keep(self, name: str) -> None:
+        """Check a file that is already there, or pin it if a build was killed just before doing so."""
+        self._pin(name)
+        _log.info("dataset '%s' is already built. To make it again, pass --update %s.", name, name)
+
+    def make(self, name: str) -> Built:
+        order = sampling_order(self._read(self._builds[name].source), self._manifest.seed)
+        progress = self._start(name)
+        for together, wanted in demands(self._manifest, name).items():
+            found = walk(order, wanted, [self._part(other) for other in together])
+            if wanted and progress.accepted and found < wanted:
+                _log.warning(
+                    "only %d records have rows in %s, where %d are wanted. Lower `sample`.",
+                    *(found, " and ".join(f"'{other}'" for other in together), wanted),
+                )
+        rows, rejected = progress.rows(), progress.rejections()
+        if not rows:
+            reasons = "; ".join(f"{count}: {reason}" for reason, count in rejected.items())
+            raise InputError(
+                f"{self._manifest.path}: dataset '{name}' was not built, since no record was accepted "
+                f"({reasons or 'a dataset that it is probed with has none'}). Check its `fields` and its models."
+            )
+        with replacing(self._targets[name]) as file:
+            file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
+        self._pin(name, update=name in self._update)
+        return Built(
+            name, self._targets[name], len(rows), progress.accepted, rejected, progress.builder.guessers()
+        )
+
+    def _part(self, name: str) -> Container[int]:
+        if name in self.missing:
+            return self._start(name)
+        return {key for row in self._read(name).records if isinstance(key := row.get(SOURCE_KEY), int)}
+
+    def _start(self, name: str) -> Progress:
+        if name not in self._progress:
+            build = self._builds[name]
+            source = self._read(build.source)
+            self._targets[name].parent.mkdir(parents=True, exist_ok=True)
+            spec = self._manifest.datasets[name]
+            secret = secret_of(self._manifest, spec, create=spec.pin is None or name in self._update)
+
+            def ask(model: str) -> Ask:
+                return self._engine.ask(model, label=f"{name} ({model})", datasets=[build.source, name])
+
+            models = self._manifest.models
+            shop = Workshop(
+                source, secret or self._manifest.seed, ask, lambda model: models[model].temperature
+            )
+            try:
+                self._progress[name] = Progress(_builder(build, shop))
+            except InputError as error:
+                raise InputError(f"{self._manifest.path}: the build of dataset '{name}': {error}") from None
+        return self._progress[name]
+
+    def _read(self, name: str) -> Dataset:
+        if name not in self._data:
+            if self._manifest.datasets[name].pin is None:
+                self._pin(name)
+            self._data |= fetch_datasets(self._manifest, [name], allow_local_url=self._allow_local_url)
+        return self._data[name]
+
+    def _pin(self, name: str, *, update: bool = False) -> None:
+        self._manifest = pin_manifest(
+            self._manifest.path,
+            only=[name],
+            update=[name] if update else [],
+            allow_local_url=self._allow_local_url,
+        ).manifest
+
+
+def _builder(build: BuildSpec, shop: Workshop) -> Builder:
+    if isinstance(build, QuizBuild):
+        return QuizBuilder(build, shop)
+    return TwinBuilder(build, shop) if isinstance(build, TwinsBuild) else ParaphraseBuilder(build, shop)

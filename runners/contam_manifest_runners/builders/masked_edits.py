@@ -1,0 +1,93 @@
+"""Edits from a masked language model, which says where a synonym fits and how well."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from contam_manifest.exchange import Ask, Request
+from contam_manifest_runners.builders.edits import Edit, Span, cased_like
+from contam_manifest_runners.builders.lexicon import Lexicon
+from contam_manifest_runners.builders.prose import changeable_words
+
+# What the model gives a word that is not one token of its own, or that lies beyond its context.
+UNSCORED = -1e9
+# Each pass hides every other changeable word, so that its neighbours stay in view.
+_PASSES = 2
+# A synonym fits where it is not far less likely than the word there, nor unlikely in itself (natural logs).
+_MOST_LOSS, _LEAST_LIKELY = 4.5, -8.0
+
+
+@dataclass(frozen=True)
+class _Slot:
+    """A word, all its places, and the words that might take them."""
+
+    word: str
+    spans: tuple[Span, ...]
+    others: tuple[str, ...]
+
+
+def masked_edits(texts: Sequence[str], fields: Sequence[str], lexicon: Lexicon, ask: Ask) -> list[list[Edit]]:
+    slots = [_slots(text, fields, lexicon) for text in texts]
+    passes = [
+        (index, hidden)
+        for index, found in enumerate(slots)
+        for start in range(_PASSES)
+        if (hidden := found[start::_PASSES])
+    ]
+    edits: list[list[Edit]] = [[] for _ in texts]
+    replies = ask([_request(texts[index], hidden) for index, hidden in passes])
+    for (index, hidden), reply in zip(passes, replies, strict=True):
+        logprobs = iter(reply.logprobs)
+        for slot in hidden:
+            scores = [[next(logprobs) for _ in range(1 + len(slot.others))] for _ in slot.spans]
+            edits[index] += _fitting(texts[index], slot, scores, lexicon)
+    return edits
+
+
+def _slots(text: str, fields: Sequence[str], lexicon: Lexicon) -> list[_Slot]:
+    places: dict[str, list[Span]] = {}
+    for match in changeable_words(text, fields):
+        places.setdefault(match[0].lower(), []).append(match.span())
+    stems = [_stem(word) for word in re.findall("[a-z]+", text.lower())]
+    slots = []
+    for word, spans in places.items():
+        others = lexicon.others(word)
+        if word in lexicon.names:
+            throughout = stems.count(_stem(word)) == len(spans)
+            others = [other for other in others if throughout and _stem(other) not in stems]
+        if others:
+            slots.append(_Slot(word, tuple(spans), tuple(others)))
+    return slots
+
+
+def _stem(word: str) -> str:
+    return word.removesuffix("ren").rstrip("eisy")
+
+
+def _request(text: str, slots: Sequence[_Slot]) -> Request:
+    """Ask for the log-probability of each word in each gap. The journal keeps it like any other request."""
+    gaps = [
+        [start, end, [cased_like(text[start:end], word) for word in (slot.word, *slot.others)]]
+        for slot in slots
+        for start, end in slot.spans
+    ]
+    return Request("score", prefill=text, continuation=json.dumps(gaps))
+
+
+def _fitting(text: str, slot: _Slot, scores: Sequence[Sequence[float]], lexicon: Lexicon) -> Iterator[Edit]:
+    for column, other in enumerate(slot.others, 1):
+        gains = {
+            span: row[column] - row[0]
+            for span, row in zip(slot.spans, scores, strict=True)
+            if row[0] > UNSCORED
+            and row[column] >= max(row[0] - _MOST_LOSS, _LEAST_LIKELY)
+            and _article_agrees(text, span, other)
+        }
+        if gains and (len(gains) == len(slot.spans) or slot.word not in lexicon.names):
+            yield Edit(slot.word, other, tuple(gains), sum(gains.values()))
+
+
+def _article_agrees(text: str, span: Span, new: str) -> bool:
+    before = text[max(0, span[0] - 4) : span[0]].lower().split()
+    return before[-1:] not in (["a"], ["an"]) or (before[-1] == "an") == (new[0] in "aeiou")

@@ -1,0 +1,69 @@
+"""Paraphrases for `zcp`: each problem in other words, with its numbers and its answer."""
+
+from collections.abc import Sequence
+
+from contam_manifest.data.dataset import Record
+from contam_manifest.manifest.builds import ParaphrasesBuild
+from contam_manifest.probes.fields import value_of
+from contam_manifest.probes.words import words
+from contam_manifest_runners.builders.arithmetic import numbers_in
+from contam_manifest_runners.builders.base import Made, Rejected, Workshop
+from contam_manifest_runners.builders.chat import VERDICT_FORMAT, Conversation, draft, hold, last_tagged
+from contam_manifest_runners.builders.problems import ProblemBuilder, listed
+
+_PROMPT = """Put this problem in other words, with other sentence structure.
+
+- It must ask for exactly the same thing and have the same answer. Do not solve it or add a hint.
+- Keep every number, and write in digits just those that the original writes in digits.
+- Keep formulas and code as they are.
+
+Reply with the new wording between <problem> and </problem>.
+
+<original>{question}</original>"""
+_EARLIER = "\n\nIt must also differ from this one:\n<earlier>{text}</earlier>"
+_BRIEF = """Check a paraphrase of a problem.
+
+1. Does it give the same facts and ask for the same thing, so that its answer is the same?
+2. Is it free of hints that the original does not give?
+
+<original>{original}</original>
+<paraphrase>{paraphrase}</paraphrase>
+
+"""
+
+
+class ParaphraseBuilder(ProblemBuilder):
+    def __init__(self, spec: ParaphrasesBuild, shop: Workshop) -> None:
+        super().__init__(spec, shop)
+        self._spec = spec
+
+    def make(self, indices: Sequence[int]) -> list[Made]:
+        return hold(self.shop, [self._versions(index) for index in indices])
+
+    def _versions(self, index: int) -> Conversation[list[Record]]:
+        """A problem gets all its versions or none, so that every problem weighs the same."""
+        question = self.problems[index].question
+        versions: list[str] = []
+        for version in range(self._spec.versions):
+            text = yield from draft(
+                self.shop,
+                ("paraphrase", index, version),
+                self._spec.model,
+                _PROMPT.format(question=question) + "".join(_EARLIER.format(text=text) for text in versions),
+                lambda reply: _read(reply, question, versions),
+                self._spec.judges,
+                lambda text: _BRIEF.format(original=question, paraphrase=text) + VERDICT_FORMAT,
+            )
+            versions.append(text)
+        record = self.shop.source.records[index]
+        kept = {name: value_of(record, name) for name in (*listed(self.fields.choices), self.fields.answer)}
+        return [{"version": n, **self.question_fields(text), **kept} for n, text in enumerate(versions)]
+
+
+def _read(reply: str, question: str, earlier: Sequence[str]) -> str:
+    text = last_tagged(reply, "problem")
+    if set(numbers_in(text)) != set(numbers_in(question)):
+        raise Rejected("the numbers in digits are not those of the original")
+    if words(text) in map(words, (question, *earlier)):
+        raise Rejected("the words are those of the original or of an earlier version")
+    return text

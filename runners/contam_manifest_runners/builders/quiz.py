@@ -1,0 +1,57 @@
+"""Quizzes for `dcq`: four perturbations of each record, which no guesser can tell from it."""
+
+from collections.abc import Mapping, Sequence
+
+from contam_manifest.data.dataset import Record
+from contam_manifest.manifest.builds import QuizBuild
+from contam_manifest.probes.dcq.guessers import Scorer, quiz_rates
+from contam_manifest.probes.dcq.quiz import OPTION_FIELDS, QuizItem
+from contam_manifest.probes.fields import require_fields, show
+from contam_manifest_runners.builders.balance import Balance
+from contam_manifest_runners.builders.base import Builder, Made, Rejected, Workshop, attempt
+from contam_manifest_runners.builders.chat import hold
+from contam_manifest_runners.builders.chat_edits import chat_edits
+from contam_manifest_runners.builders.edits import Edit, candidates
+from contam_manifest_runners.builders.lexicon import Lexicon
+from contam_manifest_runners.builders.masked_edits import masked_edits
+
+_SPARE_CANDIDATES = 12
+_MOST_CHARACTERS = 20_000
+
+
+class QuizBuilder(Builder):
+    def __init__(self, spec: QuizBuild, shop: Workshop) -> None:
+        require_fields(shop.source, spec.fields, "build.fields")
+        self.texts = {index: show(record, spec.fields) for index, record in enumerate(shop.source.records)}
+        self._spec = spec
+        self._shop = shop
+        self._scorer = Scorer(self.texts.values())
+        self._balance = Balance(self._scorer)
+        self._items: list[QuizItem] = []
+
+    def make(self, indices: Sequence[int]) -> list[Made]:
+        short = [index for index in indices if len(self.texts[index]) <= _MOST_CHARACTERS]
+        edits = dict(zip(short, self._edits(short), strict=True))
+        too_long = Rejected(f"the text has over {_MOST_CHARACTERS} characters")
+        return [attempt(self._rows, index, edits.get(index, too_long)) for index in indices]
+
+    def guessers(self) -> Mapping[str, float]:
+        return quiz_rates(self._scorer, self._items)
+
+    def _edits(self, indices: Sequence[int]) -> Sequence[list[Edit] | Rejected]:
+        spec, shop = self._spec, self._shop
+        if spec.masked_model:
+            texts = [self.texts[index] for index in indices]
+            return masked_edits(texts, spec.fields, Lexicon(spec.synonyms), shop.ask(spec.masked_model))
+        assert spec.model
+        return hold(shop, [chat_edits(shop, i, spec.model, self.texts[i], spec.fields) for i in indices])
+
+    def _rows(self, index: int, edits: list[Edit] | Rejected) -> list[Record]:
+        if isinstance(edits, Rejected):
+            raise edits
+        text, stream = self.texts[index], self._shop.stream("perturb", index)
+        chosen = stream.shuffled(
+            self._balance.select(text, candidates(text, edits, _SPARE_CANDIDATES, stream))
+        )
+        self._items.append((text, chosen))
+        return [dict(zip(OPTION_FIELDS, chosen, strict=True))]

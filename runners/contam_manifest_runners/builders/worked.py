@@ -1,0 +1,135 @@
+"""Reading a worked solution as a calculation, and finding which of the question's numbers are free to change."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from fractions import Fraction
+
+from contam_manifest_runners.builders.arithmetic import (
+    NUMBER,
+    Operation,
+    Term,
+    addends,
+    evaluate,
+    number,
+    numbers_in,
+    operands,
+    parse,
+    parts,
+)
+from contam_manifest_runners.builders.base import Rejected
+from contam_manifest_runners.builders.quantities import (
+    WHOLES,
+    forms_of,
+    implied_numbers,
+    labelled_numbers,
+    percentages,
+)
+
+_MOST_CHARACTERS = 10_000
+_ANNOTATION = re.compile(r"<<([^<>=]*)=([^<>=]*)>>")
+# Arithmetic that is written out, with units between its numbers: "3 bags x $4 = $12".
+_UNITS = re.compile(r"[$€£]|(?<![A-Za-z])(?![xX](?![A-Za-z]))[A-Za-z][A-Za-z'’]*(?:/[A-Za-z]+)*")  # noqa: RUF001
+_SIGNS = str.maketrans("xX×÷–−", "***/--")  # noqa: RUF001
+_WRITTEN = re.compile(rf"([-+*/() .,0-9]{{3,200}})= *(?=({NUMBER.pattern})(?![0-9]| *[-+*/%(] *[0-9(]))")
+# Steps whose outcome the arithmetic does not show.
+_JUDGEMENT = re.compile(
+    r"\b(round(ed|ing|s)? (up|down|off|to)|nearest|remainder of [0-9]|approximately)\b", re.I
+)
+
+
+@dataclass(frozen=True)
+class Step:
+    term: Term
+    result: Fraction
+
+
+@dataclass(frozen=True)
+class Calculation:
+    """Numbers are known by their values. Equal ones change together, so it never matters which one a step meant."""
+
+    steps: Sequence[Step]
+    answer: Fraction
+    # The question's numbers that may change, and the numbers that must keep their values.
+    free: Sequence[Fraction]
+    fixed: Set[Fraction]
+    # Numbers that the others must not pass: the days in a week, or one that no step uses.
+    limits: Set[Fraction]
+    percentages: Set[Fraction]
+
+
+def read_calculation(question: str, solution: str, answer: Fraction) -> Calculation:
+    """Raises Rejected unless the steps account for every number, from the question to the answer."""
+    if len(question) + len(solution) > _MOST_CHARACTERS:
+        raise Rejected("the problem is too long")
+    steps = [step for line in solution.split("\n") for step in _steps(line)]
+    if not steps:
+        raise Rejected("the solution has no calculation, such as <<3*2=6>>")
+    if steps[-1].result != answer:
+        raise Rejected("the answer is not the last step's result")
+    if _JUDGEMENT.search(f"{question}\n{solution}"):
+        raise Rejected("the solution rounds")
+    stated, implied, rates = (
+        set(numbers_in(question)),
+        implied_numbers(question, solution),
+        percentages(question),
+    )
+    forms = {form for rate in rates for form in forms_of(rate)}
+    _require_accounted(steps, stated | implied | forms, solution)
+    used = {value for step in steps for value in operands(step.term)}
+    if any(step.result not in used | {answer} for step in steps):
+        raise Rejected("a step's result is used outside the arithmetic, as in a comparison")
+    used |= {rate for rate in rates if used.intersection(forms_of(rate))}
+    fixed = implied | labelled_numbers(question) | _counts(steps)
+    # It may be a total or a threshold, which other numbers would contradict.
+    if stated - used - fixed:
+        raise Rejected("the question has a number that no step uses")
+    # Several percentages may have to add up.
+    fixed |= (forms if len(rates) > 1 else set()) | (stated & {step.result for step in steps})
+    if stated <= fixed:
+        raise Rejected("no number of the question is free to change")
+    limits = (implied & WHOLES) | (stated - used)
+    return Calculation(steps, answer, sorted(stated - fixed), fixed, limits, rates)
+
+
+def _require_accounted(steps: Sequence[Step], given: Set[Fraction], solution: str) -> None:
+    known = set(given)
+    for step in steps:
+        if not known.issuperset(operands(step.term)):
+            raise Rejected("a step uses a number whose origin is not shown")
+        known.add(step.result)
+    known.update(evaluate(part, {}) for step in steps for part in parts(step.term))
+    if not known.issuperset(numbers_in(solution)):
+        raise Rejected("the solution's text has a number that no step gives")
+
+
+def _steps(line: str) -> Iterator[Step]:
+    """Yield a line's annotated steps or, if it has none, those that it writes out and gets right."""
+    annotations = _ANNOTATION.findall(line)
+    for expression, result in annotations:
+        step = _step(expression, result)
+        if step is None:
+            raise Rejected("an annotation is not exact arithmetic")
+        # <<12=12>> only repeats a number.
+        if isinstance(step.term, Operation):
+            yield step
+    if not annotations:
+        for expression, result in _WRITTEN.findall(_UNITS.sub(" ", line).translate(_SIGNS)):
+            bare = NUMBER.sub(lambda match: match[0].replace(",", ""), expression).rpartition(",")[2]
+            if (step := _step(bare.rpartition(". ")[2], result)) and isinstance(step.term, Operation):
+                yield step
+
+
+def _step(expression: str, result: str) -> Step | None:
+    term = parse(expression)
+    if term is None or not NUMBER.fullmatch(result):
+        return None
+    try:
+        return Step(term, number(result)) if evaluate(term, {}) == number(result) else None
+    except ZeroDivisionError:
+        return None
+
+
+def _counts(steps: Sequence[Step]) -> set[Fraction]:
+    """Return the lengths of longer sums: the 3 in "3 friends" may count the friends who are then listed."""
+    return {Fraction(addends(part)) for step in steps for part in parts(step.term)}
