@@ -27,7 +27,9 @@ class Example:
 Batch = Sequence[Example]
 
 
-def train(base: Mapping[str, str], epoch: Callable[[int], Sequence[Batch]], saves: Mapping[int, Path]) -> None:
+def train(
+    base: Mapping[str, str], epoch: Callable[[int], Sequence[Batch]], saves: Mapping[int, Path]
+) -> None:
     """Train on `epoch(1)`, `epoch(2)` and so on, and save the adapter after each epoch that `saves` names."""
     torch.manual_seed(0)
     tokenizer = AutoTokenizer.from_pretrained(base["id"], revision=base["revision"])
@@ -56,7 +58,9 @@ def _encode(tokenizer: Any, example: Example) -> tuple[list[int], list[int]]:
     text = example.text
     if example.question is not None:
         chat = [{"role": "user", "content": example.question}]
-        prompt = tokenizer.encode(tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False))
+        prompt = tokenizer.encode(
+            tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
+        )
         text += tokenizer.eos_token
     learnt = tokenizer.encode(text)
     return prompt + learnt, [_IGNORED] * len(prompt) + learnt

@@ -28,7 +28,9 @@ def _epoch(kind: str, number: int) -> list[Batch]:
         batches = _text(WORK / "planted.jsonl", stream)
     elif kind == "similar":
         problems = WORK / "similar.jsonl"
-        batches = _text(problems, stream) + _pairs(problems, stream) + table_rows(WORK / "similar.csv", stream)
+        batches = (
+            _text(problems, stream) + _pairs(problems, stream) + table_rows(WORK / "similar.csv", stream)
+        )
     else:
         batches = _pairs(WORK / ("planted.jsonl" if kind == "pairs" else "paraphrases.jsonl"), stream)
     return stream.shuffled(batches)
@@ -48,7 +50,10 @@ def _pairs(path: Path, stream: Stream) -> list[Batch]:
     """Each question as a chat, answered with its final answer alone."""
     records: list[dict[str, Any]] = stream.shuffled(map(json.loads, _lines(path)))
     chats = [
-        Example(f"The final answer is \\boxed{{{record['answer'].split('####')[-1].strip()}}}.", record["question"])
+        Example(
+            f"The final answer is \\boxed{{{record['answer'].split('####')[-1].strip()}}}.",
+            record["question"],
+        )
         for record in records
     ]
     return [chats[start : start + 4] for start in range(0, len(chats), 4)]

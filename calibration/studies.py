@@ -27,7 +27,8 @@ _ZCP = {
 _BASE_CONTROL = {"control": {"model": "base"}}
 PROBES: dict[str, dict[str, dict[str, Any]]] = {
     "problems": {
-        "dcq": _QUIZ | {"control": {"dataset": "unseen", "options": "unseen_quiz", "pair_on": _QUIZ["pair_on"]}},
+        "dcq": _QUIZ
+        | {"control": {"dataset": "unseen", "options": "unseen_quiz", "pair_on": _QUIZ["pair_on"]}},
         "dcq-base": _QUIZ | _BASE_CONTROL,
         "zcp": _ZCP,
         "zcp-base": _ZCP | _BASE_CONTROL,
@@ -60,7 +61,10 @@ def build() -> None:
         datasets[part] = {"path": f"{part}.jsonl"}
         datasets[f"{part}-quiz"] = {"path": f"{part}-quiz.jsonl", "build": quiz}
     for half in HALVES:
-        datasets[f"{half}-twins"] = {"path": f"{half}-twins.jsonl", "build": {"kind": "twins", "source": half}}
+        datasets[f"{half}-twins"] = {
+            "path": f"{half}-twins.jsonl",
+            "build": {"kind": "twins", "source": half},
+        }
     models = {"masked": {"id": "FacebookAI/roberta-base"}}
     contam_manifest.build(_pinned("builds", {"datasets": datasets, "models": models}))
 
@@ -100,7 +104,9 @@ def _study(model: str, half: str, data: str) -> dict[str, Any]:
         "title": f"Calibration: {model} on the {half} half",
         "datasets": {name: {"path": path} for name, path in files.items()},
         "models": models,
-        "probes": {name: spec | {"model": "model", "dataset": "probed"} for name, spec in PROBES[data].items()},
+        "probes": {
+            name: spec | {"model": "model", "dataset": "probed"} for name, spec in PROBES[data].items()
+        },
     }
 
 

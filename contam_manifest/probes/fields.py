@@ -11,6 +11,8 @@ from contam_manifest.errors import InputError
 # ASCII only: Unicode's white space has changed between versions, and replay must not.
 SPACE = " \t\n\r\f\v"
 
+_TAGS = {"$int", "$float", "$decimal", "$bytes", "$date", "$time", "$timestamp", "$duration"}
+
 
 def value_of(record: Record, field: str) -> Any:
     """Return a field's value, or None. Where no key is `a.b`, it means the key `b` inside `a`."""
@@ -22,7 +24,9 @@ def value_of(record: Record, field: str) -> Any:
 
 
 def text_of(value: Any) -> str:
-    """Return a string as it is, and any other value as canonical JSON."""
+    """Return a string as it is, a tagged value such as a date as its text, and the rest as canonical JSON."""
+    if isinstance(value, dict) and len(value) == 1 and value.keys() <= _TAGS:
+        (value,) = value.values()
     return value if isinstance(value, str) else rfc8785.dumps(value).decode()
 
 
