@@ -11,7 +11,7 @@ from contam_manifest.probes.spec import ProbeSpec
 
 class GuidedPairing(Section):
     dataset: Text | None = Field(
-        None, description="Rows that share this field are one unit. Default: none do."
+        default=None, description="Rows that share this field are one unit. Default: none do."
     )
 
 

@@ -23,7 +23,7 @@ def count(spec: ZcpSpec, items: Sequence[Item], stream: Callable[[int], Stream])
         "sensitivity.asked": len(checks),
         "sensitivity.hits": sum(check["right"] is True for check in checks),
     }
-    differences = {}
+    differences: dict[str, list[float]] = {}
     for name in spec.series:
         means = _unit_means(units, name)
         counts[f"{name}.unusable"] = sum(version[name] is None for version in versions)

@@ -23,9 +23,11 @@ class ProblemFields(Section):
 
     question: FieldNames = Field("question", description="The question's field, or several to join.")
     answer: Text = Field("answer", description="The gold answer, or a solution with `####` or `\\boxed{}`.")
-    choices: FieldNames | None = Field(None, description="A list of options, or one field for each option.")
+    choices: FieldNames | None = Field(
+        default=None, description="A list of options, or one field for each option."
+    )
     answer_is: AnswerForm | None = Field(
-        None,
+        default=None,
         description="How `answer` names an option: `index` (from 0), `number` (from 1), `letter` or `text`. "
         "Default: an index if it is a whole number, else a letter if it is one, else the option's text.",
     )

@@ -13,7 +13,8 @@ OPEN_BOOK = (
 )
 VALUE = "the final answer"
 LETTER = "the letter of the right option"
-OPENING = "The final answer is \\boxed{"
+# Without the dollar sign, small models often calculate inside the box.
+OPENING = "The final answer is $\\boxed{"
 
 ANSWER_TOKENS = 32
 
@@ -32,10 +33,9 @@ def forced(problem: Problem, forcing: Forcing, *, reasoning: str = "", open_book
     if forcing == "instruction":
         text = BEGUN.format(problem=text, reasoning=reasoning) if reasoning else text
         return Request("generate", user(_ask(AT_ONCE, problem, text)), max_tokens=ANSWER_TOKENS)
-    prefill = f"{reasoning}\n\n{OPENING}" if reasoning else OPENING
-    return Request(
-        "generate", user(_ask(SOLVE, problem, text)), prefill, max_tokens=ANSWER_TOKENS, stop=("\n",)
-    )
+    template, prefill = (SOLVE, f"{reasoning}\n\n{OPENING}") if reasoning else (AT_ONCE, OPENING)
+    messages = user(_ask(template, problem, text))
+    return Request("generate", messages, prefill, max_tokens=ANSWER_TOKENS, stop=("\n",))
 
 
 def scoring(problem: Problem, forcing: Forcing) -> Request:

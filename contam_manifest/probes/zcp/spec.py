@@ -15,8 +15,12 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class ZcpPairing(Section):
-    dataset: Text | None = Field(None, description="The key field of `dataset`. Default: the position.")
-    reference: Text | None = Field(None, description="The key field of `reference`. Default: the position.")
+    dataset: Text | None = Field(
+        default=None, description="The key field of `dataset`. Default: the position."
+    )
+    reference: Text | None = Field(
+        default=None, description="The key field of `reference`. Default: the position."
+    )
 
 
 class ZcpSpec(ProbeSpec):
@@ -35,7 +39,7 @@ class ZcpSpec(ProbeSpec):
         "prefill", description="Start the model's answer for it, or only ask for the answer alone."
     )
     metrics: Annotated[list[Metric], Field(min_length=1, max_length=4)] | None = Field(
-        None,
+        default=None,
         description="Accuracy is always measured. Default: all four with `prefill`, else those that need no "
         "scoring.",
     )
