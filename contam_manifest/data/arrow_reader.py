@@ -30,6 +30,8 @@ def read_parquet(stream: IO[bytes], allowance: Allowance) -> Iterator[Batch]:
             allowance.spend(table.nbytes)
             yield read_arrow(table, row)
             row += table.num_rows
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, UnicodeDecodeError):
         raise Unreadable("this is not a whole Parquet file. Fetch it again, or correct `format`.") from None
 

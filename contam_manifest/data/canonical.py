@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, filterfalse, repeat
+from operator import contains
 from types import NoneType
 from typing import Any
 
@@ -20,6 +21,8 @@ from contam_manifest.data.limits import MAX_COMBINING_MARKS, MAX_DEPTH, Unreadab
 SAFE_INTEGERS = 2**53
 _TAG = r"\$+(?:int|float|decimal|bytes|date|time|timestamp|duration)"
 _TAG_KEY = re.compile(_TAG)
+# Beyond the BMP, RFC 8785's UTF-16 order of keys is not orjson's.
+_SPECIAL_KEY = re.compile(f"^{_TAG}|[^\\x00-\\uffff]")
 # The look-behind keeps a long run of CR linear.
 _CRLF = re.compile(r"(?<!\r)\r+\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -48,18 +51,19 @@ def canonical_record(value: Any, *, escape: bool = True) -> Record:
 
 def canonical_bytes(record: Record) -> bytes:
     """Return the leaf data of a record that is already canonical."""
-    leaves = _dump_if_plain([record])
+    leaves = leaves_if_canonical([record])
     return leaves[0] if leaves else rfc8785.dumps(record)
 
 
 def leaves_if_canonical(values: Sequence[Any]) -> list[bytes] | None:
-    """Return the values' leaf data if one quick look at them all shows that they are canonical records."""
-    leaves = _dump_if_plain(values)
-    if leaves is None:
+    """The fast path: return the values' leaf data if they are canonical records that orjson writes right."""
+    if set(map(type, values)) != {dict} or not _is_plain(values):
         return None
-    # JSON's escapes are ASCII and replace nothing that composes, so normal JSON has only normal strings.
-    text = b"\n".join(leaves).decode()
-    return leaves if r"\r\n" not in text and unicodedata.is_normalized("NFC", text) else None
+    options = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
+    try:
+        return list(map(orjson.dumps, values, repeat(None), repeat(options)))
+    except orjson.JSONEncodeError:
+        return None
 
 
 def canonical_text(text: str) -> str:
@@ -122,33 +126,28 @@ def _scalar(value: Any) -> Any:
     raise Unreadable(f"a value of type {type(value).__name__} has no canonical form. Save it as text.")
 
 
-def _dump_if_plain(values: Sequence[Any]) -> list[bytes] | None:
-    """Serialise with orjson, which is ten times as fast, where it is known to agree with RFC 8785."""
-    if set(map(type, values)) != {dict} or not _is_plain(values):
-        return None
-    dumps, options = orjson.dumps, orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
-    try:
-        return [dumps(value, None, options) for value in values]
-    except orjson.JSONEncodeError:
-        return None
-
-
 def _is_plain(objects: Sequence[Record]) -> bool:
-    """Look at all the records one level at a time, so that the loops run in C."""
+    """Look at all the records one level at a time, so that most loops run in C."""
     arrays: list[list[Any]] = []
     for _ in range(MAX_DEPTH):
-        # Beyond the BMP, RFC 8785's UTF-16 order is not orjson's.
-        if any(max(key, default="") > "\uffff" or _TAG_KEY.match(key) for key in set().union(*objects)):
+        keys = list(set().union(*objects))
+        if any(_SPECIAL_KEY.search(key) for key in keys):
             return False
         values = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(arrays)]
         others = set(map(type, values)) - _PLAIN_SCALARS
-        if not others:
-            return True
-        if others - {dict, list, float}:
+        if others - {dict, list, float} or not _are_normal(keys + [v for v in values if type(v) is str]):
             return False
-        # The two differ on whole floats, and on where exponents start.
+        # orjson and RFC 8785 differ on whole floats, and on where exponents start.
         if float in others and not all(1e-4 <= abs(v) < 1e15 and v % 1 for v in values if type(v) is float):
             return False
         objects = [value for value in values if type(value) is dict] if dict in others else []
         arrays = [value for value in values if type(value) is list] if list in others else []
+        if not objects and not arrays:
+            return True
     return False
+
+
+def _are_normal(texts: list[str]) -> bool:
+    return not any(map(contains, texts, repeat("\r"))) and all(
+        map(unicodedata.is_normalized, repeat("NFC"), filterfalse(str.isascii, texts))
+    )

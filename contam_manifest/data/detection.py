@@ -37,7 +37,7 @@ def detect(source: Source, spec: DatasetSpec) -> dict[str, Any]:
     """
     file = source.files[0]
     found: dict[str, Any] = {}
-    with faults_in(file, spec), file.open(Allowance()) as stream:
+    with faults_in(file), file.open(Allowance()) as stream:
         refuse_impostor(stream)
         kind = format_of(file, spec)
         if kind is None:

@@ -5,9 +5,10 @@ import gzip
 import hashlib
 import io
 import logging
+import os
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -90,9 +91,12 @@ def one_file(name: str, origin: str, content: Path | bytes) -> Source:
 
 def source_at(path: Path, options: ReaderOptions) -> Source:
     """Return a file, or a folder's data files."""
-    if path.is_file():
+    # Unlike Path's, these two take any name, however long.
+    if os.path.isfile(path):  # noqa: PTH113
+        if path.resolve().suffix == ".secret":
+            raise InputError(f"{path}: this is the secret of a private dataset, and is never read as data.")
         return one_file(path.name, str(path), path)
-    if not path.is_dir():
+    if not os.path.isdir(path):  # noqa: PTH112
         raise InputError(f"{path}: there is no such file or folder. Correct the path.")
     found = list_files(path, skip=lambda name: name.startswith(".") or name == "__MACOSX")
     pattern = options.include
@@ -100,7 +104,7 @@ def source_at(path: Path, options: ReaderOptions) -> Source:
         name
         for name in found
         if (fnmatchcase(name, pattern) if pattern else format_by_suffix(name))
-        and not name.endswith(".secret")
+        and found[name].resolve().suffix != ".secret"
     ]
     if not names:
         wanted = f"matches '{pattern}'" if pattern else f"ends in {', '.join(_FORMATS)}"
@@ -159,19 +163,19 @@ def text_chunks(stream: IO[bytes], encoding: str | None) -> Iterator[str]:
         ) from None
 
 
-def line_blocks(chunks: Iterator[str]) -> Iterator[str]:
+def line_blocks(chunks: Iterator[str], next_line: Callable[[], int]) -> Iterator[str]:
     """Regroup text into blocks of whole lines. Only LF ends a line; the last block may lack it."""
     held: list[str] = []
-    size, line = 0, 1
+    size = 0
     for chunk in chunks:
         whole, end, rest = chunk.rpartition("\n")
         if end:
             yield "".join([*held, whole, end])
-            held, size, line = [], 0, line + chunk.count("\n")
+            held, size = [], 0
         held.append(rest)
         size += len(rest)
         if size > MAX_RECORD_CHARACTERS:
-            raise too_long(line)
+            raise too_long(next_line())
     yield "".join(held)
 
 

@@ -1,5 +1,6 @@
 """JSON Lines, JSON and canonical snapshots, read as a stream."""
 
+import io
 import json
 import re
 from collections import Counter
@@ -39,7 +40,8 @@ def _double(digits: str) -> float:
     return int(number) if abs(number) < SAFE_INTEGERS else number
 
 
-DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_int=_integer)
+# A control character inside a string, such as a form feed, is unambiguous, so it is accepted.
+DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_int=_integer, strict=False)
 _SNAPSHOT_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_int=_double)
 
 
@@ -50,11 +52,11 @@ def read_json_lines(chunks: Iterator[str], *, snapshot: bool = False) -> Iterato
         yield from in_batches(_array(cursor))
         return
     line = cursor.line
-    for block in line_blocks(cursor.rest()):
+    for block in line_blocks(cursor.rest(), lambda: line):  # noqa: B023 (the current line is meant)
         data = block.encode()
-        lines = data.split(b"\n")
+        lines = io.BytesIO(data).readlines()
         yield _quickly(data, lines) or _carefully(lines, line, snapshot)
-        line += len(lines) - 1
+        line += len(lines)
 
 
 def read_json(chunks: Iterator[str], records_key: str | None) -> Iterator[Batch]:
@@ -76,14 +78,19 @@ def only_object(chunks: Iterator[str]) -> dict[str, Any] | None:
 
 def _quickly(data: bytes, lines: list[bytes]) -> Batch | None:
     try:
-        values = [orjson.loads(line) for line in lines if line and line != b"\r"]
+        values = [orjson.loads(line) for line in lines if line not in (b"\n", b"\r\n")]
     except orjson.JSONDecodeError:
         return None
     leaves = leaves_if_canonical(values)
     # orjson drops a duplicate key in silence, but its colon goes missing too.
-    if leaves and data.count(b":") == b"".join(leaves).count(b":") and not _ESCAPED_COLON.search(data):
-        return Batch(values, leaves)
-    return None
+    if not leaves or _colons(data) != _colons(b"".join(leaves)):
+        return None
+    return None if rb"\u003" in data and _ESCAPED_COLON.search(data) else Batch(values, leaves)
+
+
+def _colons(data: bytes) -> int:
+    # Several times as fast as count(), which does not use memchr.
+    return len(data) - len(data.replace(b":", b""))
 
 
 def _carefully(lines: list[bytes], first: int, snapshot: bool) -> Batch:

@@ -28,7 +28,7 @@ def load_path(name: str, spec: DatasetSpec, path: Path) -> Dataset:
 
 
 def load_source(name: str, spec: DatasetSpec, source: Source, secret: bytes | None = None) -> Dataset:
-    return _dataset(name, spec, read_pinned(name, spec, _in_memory(source, spec), secret, keep=True), secret)
+    return _dataset(name, spec, read_pinned(name, spec, _in_memory(source), secret, keep=True), secret)
 
 
 def load_files(name: str, spec: DatasetSpec, files: Mapping[str, bytes]) -> Dataset:
@@ -53,11 +53,11 @@ def read_unpinned(name: str, spec: DatasetSpec, source: Path | Source) -> Datase
     return _dataset(name, spec.model_copy(update={"pin": reading.pin}), reading, None)
 
 
-def _in_memory(source: Source, spec: DatasetSpec) -> Source:
+def _in_memory(source: Source) -> Source:
     """Read each file once, so that the bytes that are checked are the bytes that are bundled."""
     files = []
     for file in source.files:
-        with faults_in(file, spec):
+        with faults_in(file):
             files.append(replace(file, content=file.read()))
     return replace(source, files=files)
 

@@ -23,7 +23,9 @@ class Tree:
                 level.insert(0, self._unpaired.pop(height))
             if len(level) % 2:
                 self._unpaired[height] = level.pop()
-            level = list(map(_node, level[::2], level[1::2]))
+            # _node, written out: this loop is a fifth of the time that pinning takes.
+            pairs = zip(level[::2], level[1::2], strict=True)
+            level = [sha256(b"\x01" + left + right).digest() for left, right in pairs]
             height += 1
 
     def root(self) -> bytes:

@@ -19,13 +19,13 @@ from contam_manifest.manifest.datasets import DatasetSpec, Pin
 
 
 @contextmanager
-def faults_in(file: File, spec: DatasetSpec) -> Iterator[None]:
+def faults_in(file: File, *, may_quote: bool = False) -> Iterator[None]:
     """Turn a reader's fault into an error that names the file and the line."""
     try:
         yield
     except Unreadable as fault:
         place = file.origin if fault.line is None else f"{file.origin}:{fault.line}"
-        quote = f" It is {fault.quote[:80]!r}." if fault.quote is not None and spec.access == "public" else ""
+        quote = f" It is {fault.quote[:80]!r}." if may_quote and fault.quote is not None else ""
         raise InputError(f"{place}: {fault.text}{quote}") from None
     except MemoryError:
         raise InputError(f"{file.origin}: this does not fit in memory. Use a part of the data.") from None
@@ -60,7 +60,7 @@ class Reading:
             kind, table = format_of(file, self.spec), None
             if kind in DEFAULT_DELIMITERS:
                 table = Table(self.spec, self.spec.delimiter or DEFAULT_DELIMITERS[kind], self._keep)
-            with faults_in(file, self.spec), file.open(allowance) as stream:
+            with faults_in(file, may_quote=self.spec.access == "public"), file.open(allowance) as stream:
                 refuse_impostor(stream)
                 for batch in self._batches(stream, kind, table, allowance):
                     self._add(batch)

@@ -20,8 +20,11 @@ Row = tuple[list[str], int, str]
 
 def lines_of(chunks: Iterator[str]) -> Iterator[str]:
     """Yield lines with their ends: LF, CRLF or, as old spreadsheets write, CR."""
-    for block in line_blocks(chunks):
-        yield from io.StringIO(block, newline="")
+    line = 1
+    for block in line_blocks(chunks, lambda: line):  # noqa: B023 (the current line is meant)
+        for text in io.StringIO(block, newline=""):
+            yield text
+            line += 1
 
 
 def rows_of(lines: Iterable[str], delimiter: str, options: ReaderOptions) -> Iterator[Row]:

@@ -84,8 +84,8 @@ def _smallest_changes(place: tuple[str, ...], old: Any, new: Any) -> Iterator[tu
 
 
 def _set(text: str, place: tuple[str, ...], value: Any) -> str:
-    # The C parser's positions are not offsets into a Python string.
-    events = yaml.parse(text, Loader=yaml.SafeLoader)
+    # The C parser's positions are not offsets into a Python string. This one takes no tab between values.
+    events = yaml.parse(text.replace("\t", " "), Loader=yaml.SafeLoader)
     node = _span(next(event for event in events if isinstance(event, yaml.NodeEvent)), events, text)
     for key in place[:-1]:
         if not node.entries or key not in node.entries:

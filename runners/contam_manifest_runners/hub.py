@@ -12,14 +12,17 @@ from typing import Any
 from contam_manifest.data import merkle
 from contam_manifest.data.canonical import canonical_bytes
 from contam_manifest.data.digests import list_files
-from contam_manifest.data.files import SNAPSHOT, Source, one_file
-from contam_manifest.data.limits import Unreadable
+from contam_manifest.data.files import SNAPSHOT, File, Source, one_file
+from contam_manifest.data.limits import Allowance, Unreadable
 from contam_manifest.data.paths import below, is_inside, replacing
+from contam_manifest.data.reading import faults_in
 from contam_manifest.errors import ContamError, InputError, RunError, missing_extra, suggest
 from contam_manifest.manifest.datasets import Hub, Pin
 from contam_manifest.report.plain import one_line
-from contam_manifest_runners.downloads import cache_folder, progress_bar
+from contam_manifest_runners.downloads import MAX_BYTES, cache_folder, progress_bar
 
+# `datasets` has readers for much else, pickles among them.
+_FORMATS = ("json", "csv", "parquet", "arrow", "text")
 _log = logging.getLogger(__name__)
 
 
@@ -46,6 +49,8 @@ def fetch(hub: Hub, folder: Path, pin: Pin | None, *, closed: bool) -> Source:
             task = progress.add_task(one_line(hub.id), total=None)
             for data in _snapshot(hub, location, closed):
                 progress.advance(task, file.write(data))
+                if file.tell() > MAX_BYTES:
+                    raise InputError(f"{hub.id}: a split can have {MAX_BYTES >> 30} GiB of records at most.")
     return one_file(SNAPSHOT, hub.id, path)
 
 
@@ -93,7 +98,12 @@ def _local_location(folder: Path) -> str:
     _require_library()
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder. Correct `id`.")
-    list_files(folder, skip=lambda name: name == ".git")  # Refuses links that lead outside.
+    # Listing refuses links that lead outside, and opening refuses gzip bombs.
+    allowance = Allowance()
+    for name, path in list_files(folder, skip=lambda name: name == ".git").items():
+        file = File(name, str(path), path)
+        with faults_in(file), file.open(allowance):
+            pass
     return str(folder)
 
 
@@ -149,6 +159,8 @@ def _builders(hub: Hub, location: str) -> Iterator[Any]:
         builder = datasets.load_dataset_builder(location, config, revision=hub.revision)
         files = {str(split): names for split, names in (builder.config.data_files or {}).items()}
         if hub.split in files:
+            if builder.info.builder_name not in _FORMATS:
+                raise InputError(f"{hub.id}: its files are none of {', '.join(_FORMATS)}, so it is not read.")
             _refuse_outside_files(hub, location, files[hub.split])
             yield builder
         elif every:

@@ -1,0 +1,182 @@
+"""The real `datasets` library, on local repositories and on a stand-in for the Hub on loopback."""
+
+import gzip
+import hashlib
+import json
+import os
+import socket
+import subprocess
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from contam_manifest.data.loading import load_files
+from contam_manifest.manifest.datasets import DatasetSpec
+from contam_manifest_runners.sources import read_unpinned
+from tests.data.test_parquet import parquet
+from tests.data.web import serve
+from tests.support.common import COMMAND
+
+RECORDS = [
+    {"question": "caf\xe9?", "choices": ["a", "b"], "answer": 1, "meta": {"level": 0.5}},
+    {"question": "$x$", "choices": [], "answer": 0, "meta": {"level": 2}},
+]
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS).encode()
+PARQUET = parquet(**{key: [record[key] for record in RECORDS] for key in RECORDS[0]})
+COMMIT = "0123456789" * 4
+
+
+def card(**configs):
+    entries = [
+        {"config_name": name, "data_files": [{"split": split, "path": path}]}
+        for name, (split, path) in configs.items()
+    ]
+    return f"---\nconfigs: {json.dumps(entries)}\n---\n".encode()
+
+
+SUBJECTS = {
+    "README.md": card(law=("test", "law.jsonl"), art=("test", "art.jsonl"), extra=("train", "art.jsonl")),
+    "law.jsonl": b'{"q": "law"}\n',
+    "art.jsonl": b'{"q": "art"}\n',
+}
+
+
+@pytest.fixture(autouse=True)
+def library_stays_here(tmp_path, monkeypatch):
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "datasets")
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *_, **__: pytest.fail("a local repository needs no network")
+    )
+
+
+def pin_local(project, files, **hub):
+    for name, content in files.items():
+        project.write(f"repo/{name}", content)
+    project.declare(hub={"id": "./repo", "split": "test", **hub})
+    return project.pin()
+
+
+@pytest.mark.parametrize(
+    "files", [{"test.jsonl": LINES}, {"data/test-00000-of-00001.parquet": PARQUET}], ids=list
+)
+def test_every_format_and_a_repository_have_one_root(project, files):
+    roots = set()
+    for name, content in {"d.jsonl": LINES, "d.json": json.dumps(RECORDS), "d.parquet": PARQUET}.items():
+        project.read(name, content)
+        roots.add(project.spec.pin.merkle_root)
+    assert pin_local(project, files).returncode == 0
+    assert roots == {project.spec.pin.merkle_root}
+    assert load_files("data", project.spec, project.dataset().files).records == RECORDS
+
+
+def test_a_column_of_mixed_types_keeps_its_values(project):
+    records = [{"answer": 1}, {"answer": "one"}, {"answer": ["I"]}]
+    result = pin_local(project, {"test.jsonl": "\n".join(map(json.dumps, records))})
+    assert result.returncode == 0, result.stderr
+    assert project.dataset().records == records
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"), [("law", ["law"]), (["law", "art"], ["law", "art"]), ("all", ["art", "law"])]
+)
+def test_one_config_several_or_all(project, config, expected):
+    assert pin_local(project, SUBJECTS, config=config).returncode == 0
+    assert [record["q"] for record in project.dataset().records] == expected
+
+
+def test_a_config_that_is_called_all_is_that_config(project):
+    pin_local(
+        project,
+        SUBJECTS | {"README.md": card(all=("test", "*.jsonl"), art=("test", "art.jsonl"))},
+        config="all",
+    )
+    assert project.spec.pin.records == 2
+
+
+@pytest.mark.parametrize(
+    ("hub", "message"),
+    [
+        ({}, "has several configs"),
+        ({"config": "laws"}, "Did you mean 'law'?"),
+        ({"config": "extra"}, "has no split 'test'"),
+        ({"id": "./../repo"}, "leads outside"),
+    ],
+)
+def test_a_wrong_name_gets_the_right_ones(project, hub, message):
+    result = pin_local(project, SUBJECTS, **hub)
+    assert (result.returncode, message in result.stderr) == (2, True)
+
+
+def test_a_card_cannot_name_a_file_outside_its_repository(project, tmp_path):
+    (outside := tmp_path / "outside.jsonl").write_bytes(LINES)
+    result = pin_local(project, {"README.md": card(default=("test", str(outside)))})
+    assert (result.returncode, "outside the repository" in result.stderr) == (2, True)
+
+
+def test_a_gzip_bomb_in_a_local_repository_is_refused(project):
+    result = pin_local(project, {"test.jsonl.gz": gzip.compress(b"{}\n" * 10**6) * 9})
+    assert (result.returncode, "decompression bomb" in result.stderr) == (2, True)
+
+
+def test_a_failure_does_not_quote_restricted_rows(project, capfd):
+    project.write("repo/test.csv", 'a,b\n1,"zq7marker\n')
+    project.declare(hub={"id": "./repo", "split": "test"}, access="restricted")
+    result = project.pin()
+    assert result.returncode == 2
+    assert "zq7marker" not in result.stderr + capfd.readouterr().err
+
+
+def test_a_first_look_needs_no_pin(project):
+    project.write("repo/test.jsonl", LINES)
+    spec = DatasetSpec.model_validate({"hub": {"id": "./repo", "split": "test"}})
+    assert read_unpinned("data", spec, project.folder).records == RECORDS
+
+
+def hub_answer(address):
+    """The part of the Hub's HTTP interface that `datasets` uses, for one repository at one commit."""
+    files = {"README.md": card(main=("test", "test.parquet")), "test.parquet": PARQUET}
+    parts = unquote(urlsplit(address).path).strip("/").removeprefix("api/").split("/")
+    action, revision, name = [*parts[3:], "", "", ""][:3]
+    if parts[:3] != ["datasets", "owner", "bench"]:
+        return 404, {"X-Error-Code": "RepoNotFound"}, b""
+    if revision not in ("", "main", COMMIT):
+        return 404, {"X-Error-Code": "RevisionNotFound"}, b""
+    headers = {"X-Repo-Commit": COMMIT}
+    if action in ("", "revision"):
+        return 200, headers, json.dumps({"id": "owner/bench", "sha": COMMIT}).encode()
+    if action in ("tree", "paths-info") and not name:
+        listing = [
+            {"type": "file", "path": path, "size": len(data), "oid": COMMIT} for path, data in files.items()
+        ]
+        return 200, headers, json.dumps(listing).encode()
+    if name in files:
+        return 200, headers | {"ETag": hashlib.sha256(files[name]).hexdigest()}, files[name]
+    return 404, headers | {"X-Error-Code": "EntryNotFound"}, b""
+
+
+def test_the_hub_by_commit_and_never_from_another_revision_s_cache(project, tmp_path):
+    def pin(server):
+        # The library reads these when it is imported. Its count of downloads would go to another host.
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{server.port}",
+            "HF_HOME": str(tmp_path / "hf"),
+            "HF_UPDATE_DOWNLOAD_COUNTS": "0",
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "no_proxy": "*",
+        }
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("HF_")
+        } | settings
+        return subprocess.run(
+            [*COMMAND, "pin", project.manifest], env=environment, capture_output=True, text=True
+        )
+
+    project.declare(hub={"id": "owner/bench", "revision": "main", "split": "test"})
+    with serve(hub_answer) as server:
+        result = pin(server)
+        assert result.returncode == 0, result.stderr
+        assert project.spec.hub.revision == COMMIT
+        assert project.dataset().records == RECORDS  # With no network: see the fixture.
+        project.write("manifest.yaml", project.manifest.read_text().replace(COMMIT, "f" * 40))
+        result = pin(server)
+    assert (result.returncode, "has no revision" in result.stderr) == (2, True)
