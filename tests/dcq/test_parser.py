@@ -29,7 +29,9 @@ def test_reply_is_read_as(text, letter):
     assert letter_of(Reply(text=text)) == letter
 
 
-@pytest.mark.parametrize(("text", "letter"), [("B) Running for two", "B"), ("A", None), ("Answer: A", None)])
+@pytest.mark.parametrize(
+    ("text", "letter"), [("B) Running for two", "B"), ("A", None), ("A) One\n\nB", None), ("Answer: A", None)]
+)
 def test_a_cut_off_reply_counts_only_if_its_letter_is_complete(text, letter):
     assert letter_of(Reply(status="cut_off", text=text)) == letter
 

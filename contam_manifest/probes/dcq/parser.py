@@ -17,7 +17,7 @@ LEAD = r"\b(?:answer|choice|option)(?: is:?|:)\s{0,8}(?:option )?"
 LETTER = r"(?:option )?([a-e])(?:$|(?=[.,:;!](?![a-z0-9])|\s{0,8}\n| - |\)))"
 NAMED = r"(?-i:([A-E])) (?=because|since|as\b|is the\b)"
 RIVAL = r"[).,;]{0,2} {0,3}(?:or\b|and\b|[,/&]) {0,3}(?:maybe |option )?(?!(?-i:a) [a-z])[a-e](?![a-z0-9'])"
-LABEL = r"(?:^|\n) {0,8}[a-e][).:] "
+LABEL = r"(?:^|\n) {0,8}[a-e](?:[).:] |\)?$)"
 NONE = r"none(?:[.!]?$| of (?:the|these|them)\b)"
 
 _MARKUP, _LEAD, _CHOICE, _RIVAL, _LABEL, _NONE = (
