@@ -134,12 +134,12 @@ class RecallCases:
     def _header_cases(self) -> Iterator[Case]:
         for number in HEADER_CUTS:
             # Counted from 1, that is the line which is cut. The whole record after it decides the hit.
-            index = number - 1
+            index = self._top + number - 1
             if index in self._once:
                 size = len(self._lines[index])
                 cut = size - 1 - self._streams("header", number).below(min(max(size - 1, 1), LONGEST_ANSWER))
                 yield self._case(
-                    "header", str(index), self._top, number, cut=cut, right=self._right(index, None)
+                    "header", str(index), self._top, index + 1, cut=cut, right=self._right(index, None)
                 )
 
     def _knowledge_case(self, test: str) -> Case:

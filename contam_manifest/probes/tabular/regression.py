@@ -70,6 +70,7 @@ class _Fit:
                 adjugate[i][i] * (len(complete) * sum(map(mul, x, x)) - sum(x) ** 2 + 1),
             )
             for i, (column, x) in enumerate(zip(scales, series, strict=False))
+            if complete
         }
 
     def misfits(self, row: Cells, column: int, cells: Sequence[str]) -> list[int]:
@@ -95,7 +96,7 @@ class Regression:
 
     def misfits(self, row: Cells, column: int, cells: Sequence[str]) -> list[int]:
         """Return how badly each number would fit a row's column, by a fit that has not seen the row."""
-        fits = [fit for fit in self._fits[row in self._first_half] if column in fit.scales]
+        fits = [fit for fit in self._fits[row in self._first_half] if column in fit.unexplained]
         if not fits:
             return [0] * len(cells)
         return min(fits, key=lambda fit: fit.unexplained[column]).misfits(row, column, cells)

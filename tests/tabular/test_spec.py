@@ -1,0 +1,50 @@
+"""The spec pages print what the code sends, and method 1 never changes."""
+
+import hashlib
+
+import pytest
+import rfc8785
+
+from contam_manifest.probes.tabular import choice_prompts, demonstrations, knowledge, recall_prompts
+from tests.support.common import ROOT
+from tests.support.tabular_models import orchard
+from tests.tabular.helpers import planned
+
+PRINTED = {
+    "choice": [
+        choice_prompts.ANSWER,
+        choice_prompts.COMPLETION,
+        choice_prompts.EXISTENCE,
+        choice_prompts.OPEN_BOOK,
+    ],
+    "recall": [
+        recall_prompts.NEXT_ROW,
+        recall_prompts.HEADER,
+        recall_prompts.FEATURE_VALUE,
+        recall_prompts.REFERENCE,
+        *(prompt for pair in knowledge.PROMPTS.values() for prompt in pair),
+        *("\n".join(lines) for lines in demonstrations.TABLES),
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", PRINTED)
+def test_the_page_prints_every_prompt(kind):
+    page = (ROOT / "spec" / "probes" / f"tabular-{kind}.md").read_text(encoding="utf-8")
+    for prompt in PRINTED[kind]:
+        assert f"```text\n{prompt.rstrip()}\n```" in page
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "digest"),
+    [
+        ("choice", {"variants": ["real", "like", "obfuscated", "swapped"]}, "ddfa37f643fb8b42"),
+        ("choice", {"answering": "likelihood", "masked": 0.4}, "fff69c42aceb5ac1"),
+        ("recall", {}, "87e441aa081b05f6"),
+        ("recall", {"forcing": "instruction"}, "db3339a65eb02ba3"),
+    ],
+)
+def test_requests_and_guesses_are_the_same_on_every_platform(kind, settings, digest):
+    probe, plan = planned(kind, orchard(), sample=40, **settings)
+    drawn = [[[r.digest for r in next(probe.examine(c))], c.params.get("right", [])] for c in plan.cases]
+    assert hashlib.sha256(rfc8785.dumps([drawn, plan.counts])).hexdigest()[:16] == digest
