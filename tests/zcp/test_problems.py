@@ -51,7 +51,7 @@ def test_list_fields_nested_fields_and_a_field_for_each_option():
         "ask": "c",
         "gold": {"text": ["Paris", "City of Light"]},
         "x": "no",
-        "y": "yes",
+        "y": "0",
     }
     problem = read_problem(record, ProblemFields(question=["turns", "ask"], answer="gold.text"))
     assert (problem.text, problem.accepted) == ("a\nb\nc", {"paris", "cityoflight"})

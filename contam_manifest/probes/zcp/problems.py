@@ -29,7 +29,7 @@ class ProblemFields(Section):
     answer_is: AnswerForm | None = Field(
         default=None,
         description="How `answer` names an option: `index` (from 0), `number` (from 1), `letter` or `text`. "
-        "Default: an index if it is a whole number, else a letter if it is one, else the option's text.",
+        "Default: text if `answer` is among `choices`; else digits are an index, and a letter is a letter.",
     )
 
 
@@ -154,7 +154,9 @@ def _letter(answer: str, choices: tuple[str, ...], fields: ProblemFields) -> str
         "text": [choice.strip(SPACE) for choice in choices],
     }
     answer = answer.strip(SPACE)
-    form = fields.answer_is or _form_of(answer, names["letter"])
+    # As in GPQA, the answer's field may itself be one of the options.
+    is_option = fields.answer in _listed(fields.choices)
+    form = fields.answer_is or ("text" if is_option else _form_of(answer, names["letter"]))
     if form == "letter":
         answer = normal(answer).strip("()")
         names[form] = [normal(letter) for letter in names[form]]
