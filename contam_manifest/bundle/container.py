@@ -8,8 +8,8 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,8 +21,8 @@ from contam_manifest.errors import InputError, MismatchError
 MAX_ENTRIES = 20_000
 MAX_BYTES = 4 << 30
 # All that is unpacked, at every layer together, may be FREE_BYTES and MAX_RATIO times what is stored.
-FREE_BYTES = 64 << 20
-MAX_RATIO = 50
+FREE_BYTES = 16 << 20
+MAX_RATIO = 100
 _MAX_ZIP_DIRECTORY = 8 << 20
 
 _ZIP_FAULTS = (
@@ -121,6 +121,15 @@ def decompress(packed: bytes, size: int, name: str, budget: Budget) -> bytes:
     return content
 
 
+def charge_gzipped(files: Mapping[str, bytes], budget: Budget) -> None:
+    """Count what a dataset's gzipped files unpack to: inside a zip, the two layers' ratios would multiply."""
+    for name, content in files.items():
+        # What is not gzip, or is damaged, is for the dataset's reader to judge.
+        with suppress(OSError, EOFError, zlib.error), gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+            while chunk := file.read(1 << 20):
+                budget.spend(len(chunk), name)
+
+
 @contextmanager
 def open_container(path: Path) -> Iterator[Container]:
     """List a folder or a zip. No file's content is read yet."""
@@ -179,9 +188,13 @@ def _folder_entries(root: Path) -> Iterator[Entry]:
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{name}/")
                 elif entry.is_file(follow_symlinks=False):
-                    yield Entry(name, entry.stat().st_size, partial((root / name).open, "rb"))
+                    yield Entry(name, entry.stat().st_size, partial(_open_file, root / name))
                 else:
                     raise _not_plain(name)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:

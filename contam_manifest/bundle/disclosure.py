@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from contam_manifest.bundle.documents import Part
+from contam_manifest.bundle.documents import Part, dump_json, parse_json
 from contam_manifest.bundle.evidence import Role
 from contam_manifest.bundle.statement import Commitment, Size
+from contam_manifest.errors import InputError, MismatchError
 from contam_manifest.exchange import Reply
 from contam_manifest.manifest.base import Digest
 from contam_manifest.stats.stream import Stream
@@ -52,6 +53,14 @@ class Disclosure(Part):
     manifest: Digest
     records: list[OpenedRecord]
     cells: dict[str, OpenedCell]
+
+    def encoded(self) -> bytes:
+        content = dump_json(self.model_dump(exclude_defaults=True))
+        try:
+            parse_json(content, "the disclosure")
+        except MismatchError as error:
+            raise InputError(f"{error} Open fewer items, or one --probe at a time.") from None
+        return content
 
 
 def challenged(challenge: str, commitment: Commitment, size: int) -> list[int]:

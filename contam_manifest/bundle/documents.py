@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from contam_manifest.errors import MismatchError
 
 MAX_DEPTH = 128
+# Of commas and opening brackets, which bounds the number of values before any is made.
+MAX_MARKS = 2_000_000
 
 
 class Part(BaseModel):
@@ -23,9 +25,12 @@ PartT = TypeVar("PartT", bound=BaseModel)
 
 def parse_json(text: bytes, where: str) -> Any:
     """Refuse duplicate keys, numbers that are not finite and deep nesting, without quoting the text."""
+    brackets = text.count(b"[") + text.count(b"{")
+    if brackets + text.count(b",") > MAX_MARKS:
+        raise MismatchError(f"{where} has over {MAX_MARKS} commas and brackets, which is the limit.")
     try:
         value = _DECODER.decode(text.decode())
-        if text.count(b"[") + text.count(b"{") > MAX_DEPTH:
+        if brackets > MAX_DEPTH:
             _check_depth(value)
     except RecursionError:
         raise MismatchError(f"{where} nests over {MAX_DEPTH} levels deep, which is the limit.") from None
@@ -40,7 +45,7 @@ def checked(shape: type[PartT], value: Any, where: str) -> PartT:
     try:
         return shape.model_validate(value)
     except ValidationError as error:
-        first = error.errors()[0]
+        first = error.errors(include_url=False, include_context=False, include_input=False)[0]
         place = ".".join(map(str, first["loc"]))[:200] or "the top level"
         raise MismatchError(f"{where} is malformed at {place}: {first['msg']}.") from None
 

@@ -12,6 +12,7 @@ from contam_manifest.bundle.layout import ATTESTATION, SIGNER
 from contam_manifest.errors import MismatchError
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
+MAX_BYTES = 64 << 20
 
 
 class _Signature(Part):

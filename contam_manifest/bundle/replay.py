@@ -82,21 +82,22 @@ def gather_data(signed: Signed, manifest: Manifest, copies: Mapping[str, Path]) 
             files = {
                 path[len(folder) :]: file for path, file in signed.files.items() if path.startswith(folder)
             }
-            data[name] = _bundled(manifest, name, files)
+            data[name] = _bundled(manifest, name, files, signed.budget)
     data = load_copies(manifest, copies) | data
     keyring = Keyring(data)
     sealed = {name: source for name in needed if (source := layout.sealing_source(manifest, name))}
     while name := next((name for name, source in sealed.items() if source in data), ""):
         file = layout.sealed_data_name(manifest, name)
         content = unseal(signed.file(file), keyring.material([sealed.pop(name)]), file, signed.budget)
-        data[name] = _bundled(manifest, name, unpack_files(content, file))
+        data[name] = _bundled(manifest, name, unpack_files(content, file), signed.budget)
     return data
 
 
-def _bundled(manifest: Manifest, name: str, files: Mapping[str, bytes]) -> Dataset:
+def _bundled(manifest: Manifest, name: str, files: Mapping[str, bytes], budget: container.Budget) -> Dataset:
     if not files:
         raise MismatchError(f"dataset '{name}' is missing from the bundle.")
     container.check_names(files)
+    container.charge_gzipped(files, budget)
     with as_mismatch("in the bundle, "):
         return load_files(name, manifest.datasets[name], files)
 

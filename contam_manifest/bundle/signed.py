@@ -20,7 +20,6 @@ from contam_manifest.bundle.statement import (
 )
 from contam_manifest.errors import InputError, MismatchError, UnsupportedError
 
-MAX_ATTESTATION_BYTES = 32 << 20
 _MAX_KEY_BYTES = 4096
 _STATEMENT = f"the statement in {layout.ATTESTATION}"
 
@@ -58,7 +57,7 @@ def read_signed(bundle: Path, trusted: Sequence[Collection[str]], checklist: Che
             found = stack.enter_context(container.open_container(bundle))
             check.detail = "only plain files, within the limits"
         with checklist.step("signature") as check:
-            attestation = _unlisted(found, layout.ATTESTATION, MAX_ATTESTATION_BYTES)
+            attestation = _unlisted(found, layout.ATTESTATION, envelope.MAX_BYTES)
             signer, statement = _open_envelope(attestation, _unlisted(found, layout.SIGNER, _MAX_KEY_BYTES))
             check.detail = f"valid under the key {signer}"
         with checklist.step("signer") as check:

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from contam_manifest.bundle import container, envelope, layout, statement
 from contam_manifest.bundle.commitments import commit
+from contam_manifest.bundle.documents import parse_json
 from contam_manifest.bundle.evidence import encode_evidence
 from contam_manifest.bundle.files import create_folder, require_empty, staging
 from contam_manifest.bundle.keys import public_pem
@@ -64,8 +65,9 @@ def write_bundle(
             files[name] = seal(lines, keyring.material(closed), name)
         else:
             files[name], unpacked[name] = container.compress(lines), len(lines)
-    _check_limits(files, sum(unpacked.values()))
-    files[layout.ATTESTATION] = envelope.sign(_payload(files, unpacked, predicate), key)
+    payload = _payload(files, unpacked, predicate)
+    files[layout.ATTESTATION] = envelope.sign(payload, key)
+    _check_limits(files, payload, unpacked)
     create_folder(out.resolve(), files)
     return conclusions
 
@@ -114,17 +116,20 @@ def _data_files(manifest: Manifest, data: Data, keyring: Keyring) -> dict[str, b
     return files
 
 
-def _check_limits(files: Mapping[str, bytes], unpacked: int) -> None:
-    """Never sign what `verify` would refuse."""
+def _check_limits(files: Mapping[str, bytes], payload: bytes, unpacked: Mapping[str, int]) -> None:
+    """Never write what `verify` would refuse."""
+    stored = sum(map(len, files.values()))
+    budget = container.Budget(stored)
     try:
         container.check_names(files)
         container.check_count(len(files) + len({name.rpartition("/")[0] for name in files}))
-        stored = sum(map(len, files.values()))
-        container.Budget(stored).spend(stored + unpacked, "its data")
+        budget.spend(stored + sum(unpacked.values()), "its evidence")
+        container.charge_gzipped({name: files[name] for name in files.keys() - unpacked}, budget)
+        parse_json(payload, "its statement")
     except MismatchError as error:
         raise InputError(
-            f"no bundle can be made: {error} Rename or trim the data's files, or set `access: restricted` "
-            "to leave them out. The replies are kept."
+            f"no bundle can be made: {error} Split the study, or set `access: restricted` to leave large "
+            "data out. The replies are kept."
         ) from None
 
 

@@ -37,7 +37,6 @@ def command(
     """Open single items or records of closed data, each with a proof that `verify --disclosure` checks."""
     from contam_manifest.bundle.container import is_bare_file
     from contam_manifest.bundle.disclosing import Choice, disclose_items, disclose_records
-    from contam_manifest.bundle.documents import dump_json
     from contam_manifest.bundle.files import create_file, require_free, require_outside
     from contam_manifest.bundle.replay import load_copies
     from contam_manifest.bundle.verification import verify
@@ -57,7 +56,7 @@ def command(
     else:
         manifest = load(source)
         disclosure = disclose_records(manifest, load_copies(manifest, data_paths(data)), choice.records)
-    create_file(out, dump_json(disclosure.model_dump(exclude_defaults=True)), mode=0o600)
+    create_file(out, disclosure.encoded(), mode=0o600)
 
     items = sum(len(cell.items) for cell in disclosure.cells.values())
     records = Counter(opened.dataset for opened in disclosure.records)

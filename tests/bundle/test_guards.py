@@ -5,16 +5,13 @@ import resource
 import stat
 import subprocess
 import zipfile
-import zlib
 
 import pytest
 
 from contam_manifest.bundle import container
+from tests.support.bombs import BOMBS
 from tests.support.bundles import Forgery, files_of, write_zip
 from tests.support.common import COMMAND, cli
-
-EVIDENCE = "evidence/dcq.jsonl.gz"
-BOMB_BYTES = 3 << 30
 
 
 def refusal(bundle):
@@ -23,57 +20,17 @@ def refusal(bundle):
     return done.stderr
 
 
-def capped_refusal(bundle):
+@pytest.mark.parametrize("name", BOMBS)
+def test_a_bomb_under_a_memory_cap(honest, tmp_path, name):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
-    done = subprocess.run([*COMMAND, "verify", bundle], capture_output=True, text=True, preexec_fn=cap)
-    assert done.returncode == 3, done.stderr
-    return done.stderr
-
-
-def deflate_bomb():
-    """Return a deflate stream of BOMB_BYTES zeros, made by repeating one flushed block."""
-    packer = zlib.compressobj(wbits=-15)
-    block = packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH)
-    return block * (BOMB_BYTES >> 20) + packer.flush()
-
-
-def gzip_bomb():
-    return b"\x1f\x8b\x08" + bytes(7) + deflate_bomb() + bytes(8)
-
-
-@pytest.mark.parametrize(("declared", "cause"), [(BOMB_BYTES, "decompression bomb"), (100, "damaged")])
-def test_a_zip_bomb(honest, tmp_path, declared, cause):
-    with zipfile.ZipFile(tmp_path / "bomb.zip", "w") as archive:
-        for name, content in (files_of(honest) | {EVIDENCE: deflate_bomb()}).items():
-            archive.writestr(name, content)
-        member = archive.getinfo(EVIDENCE)
-        member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, declared
-    assert cause in capped_refusal(tmp_path / "bomb.zip")
-
-
-@pytest.mark.parametrize(
-    ("name", "declared", "cause"),
-    [
-        (EVIDENCE, BOMB_BYTES, "decompression bomb"),
-        (EVIDENCE, 100, "does not unpack"),
-        ("data", None, "bomb"),
-    ],
-)
-def test_a_signed_gzip_bomb(honest, tmp_path, name, declared, cause):
-    forgery = Forgery(honest)
-    if name == "data":
-        name = "data/quiz/quiz.jsonl"
-    forgery.files[name], forgery.unpacked[name] = gzip_bomb(), declared
-    assert cause in capped_refusal(forgery.sign(tmp_path / "bomb"))
-
-
-def test_a_signed_alias_bomb(honest, tmp_path):
-    forgery = Forgery(honest)
-    levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}' if n else 'x'] * 10)}]" for n in range(9)]
-    forgery.files["manifest.yaml"] = "\n".join(levels).encode()
-    assert "aliases expanded" in refusal(forgery.sign(tmp_path / "bomb"))
+    make, cause = BOMBS[name]
+    make(honest, tmp_path / name)
+    done = subprocess.run(
+        [*COMMAND, "verify", tmp_path / name], capture_output=True, text=True, preexec_fn=cap
+    )
+    assert (done.returncode, cause in done.stderr) == (3, True), done.stderr
 
 
 @pytest.mark.parametrize("depth", [200, 100_000])

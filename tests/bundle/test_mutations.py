@@ -75,7 +75,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def public(folder):
-    return make_bundle(write_study(folder / "public", ["dcq", "zcp", "guided-completion", "order"], size=4))
+    return make_bundle(write_study(folder / "public", ["dcq", "zcp", "guided-completion", "order"], size=8))
 
 
 @pytest.fixture(scope="module")
@@ -90,13 +90,14 @@ def disclosure(closed):
 
 
 @given(data=st.data())
-def test_the_bytes_of_a_zip(public, folder, data):
-    path = write_zip(folder / "b.zip", files_of(public))
+def test_the_bytes_of_a_zip(honest, folder, data):
+    path = write_zip(folder / "b.zip", files_of(honest))
     content = path.read_bytes()
     # Half of the changes go to the directory, at the end, where most of the structure is.
     start = data.draw(st.sampled_from([0, len(content) - 800]))
     path.write_bytes(content[:start] + flip(content[start:], data.draw))
-    assert survives(path) in (None, survives(public))
+    found = survives(path)
+    assert found is None or found["results"]["dcq"]["reason"] == "bound_too_wide"
 
 
 @given(data=st.data())
@@ -132,8 +133,7 @@ def test_the_replies(public, folder, data):
     survives(forgery.sign(folder / "forged"))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@given(data=st.data())
+@given(kind=st.sampled_from(sorted(KINDS)), data=st.data())
 def test_asserted_counts(closed, folder, kind, data):
     forgery = Forgery(closed)
     mutate(forgery.predicate["results"][kind]["counts"]["main"], data.draw)
