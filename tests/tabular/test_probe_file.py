@@ -65,6 +65,7 @@ def test_cells_of_a_csv_file_work_too():
         ({"answer_index": 4}, "`answer_index` must be from 0 to 3"),
         ({"answer_index": True}, "`answer_index` must be"),
         ({"options": ["a", "a", "b", "c"]}, "`options` must be a list of 2 to 9 different"),
+        ({"options": '["a", "b", "c", "\\ud800"]'}, "`options` must be a list"),
         ({"options": "a or b"}, "`options` must be a list"),
         ({"options": ["a", "b"]}, "`options` must have 4 entries"),
         ({"question": None}, "`question` must be text"),

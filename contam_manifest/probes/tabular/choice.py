@@ -62,8 +62,7 @@ class TabularChoice(Probe[ChoiceSpec]):
         else:
             cases, counts = TableCases(self.spec, self.seed, self.stream, dataset).draw()
         counts |= tallies.guesser_hits([case for case in cases if case.stage == "verdict"], _guessers(counts))
-        each = int(counts["options"]) if self.spec.answering == "likelihood" else 1
-        return Plan(cases, counts, each * len(cases))
+        return Plan(cases, counts, tallies.count_requests(self, cases))
 
     def examine(self, case: Case) -> Dialogue:
         return choice_prompts.examine(self.spec, case)

@@ -1,6 +1,6 @@
 """Guessing a row of a file from the rows around it, with no model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import takewhile
 
@@ -63,9 +63,8 @@ class NextRow:
     def right_on_cell(self, index: int, column: int) -> list[str]:
         """Name the guessers that give one cell, when the rest of its row is visible too."""
         row = self._rows[index]
-        guesses: Mapping[str, Cells] = self._guesses(index) | {
-            "nearest": self._neighbours.nearest(row, [column])[0]
-        }
+        near = self._neighbours.nearest(row, [column])
+        guesses = self._guesses(index) | ({"nearest": near[0]} if near else {})
         right = [
             name for name, cells in guesses.items() if asked_part(cells[column]) == asked_part(row[column])
         ]

@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+import rfc8785
+
 from contam_manifest.data.dataset import Dataset, Record
 from contam_manifest.errors import InputError
 from contam_manifest.probes.fields import text_of
@@ -49,6 +51,8 @@ def _as_list(options: Any) -> tuple[str, ...]:
     try:
         # A CSV file holds the list as JSON in one cell.
         listed = json.loads(options) if isinstance(options, str) else options
+        # Going through the canonical form refuses what JSON text can hold and a record cannot, such as NaN.
+        rfc8785.dumps(listed)
         return tuple(map(text_of, listed)) if isinstance(listed, list) else ()
     except (ValueError, RecursionError):
         return ()

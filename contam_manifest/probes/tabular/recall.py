@@ -57,10 +57,7 @@ class TabularRecall(Probe[RecallSpec]):
         cases, counts = RecallCases(self.spec, self.seed, self.stream, data[self.spec.dataset]).draw()
         for test in self._leading():
             counts |= tallies.guesser_hits([case for case in cases if case.stage == test], _guessers(test))
-        # Tests that make the same request are asked once, unless each draws its own sample.
-        shared = self.spec.temperature == 0
-        asked = {next(self.examine(case))[0] if shared else index for index, case in enumerate(cases)}
-        return Plan(cases, counts, len(asked))
+        return Plan(cases, counts, tallies.count_requests(self, cases))
 
     def examine(self, case: Case) -> Dialogue:
         return _DIALOGUES.get(case.params["test"], knowledge.examine)(self.spec, case)

@@ -1,8 +1,9 @@
 """The counts, tests and metrics that both probes of tables share."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from contam_manifest.probes.base import Case, Counts, Item
+from contam_manifest.probes.base import Case, Counts, Item, Probe
 from contam_manifest.stats.choice import Pick, Tally, count_picks, guessers_p
 from contam_manifest.stats.exact import binomial_p
 
@@ -13,6 +14,18 @@ def pick_of(item: Item) -> Pick:
 
 def guesser_hits(cases: Sequence[Case], names: Iterable[str], prefix: str = "") -> Counts:
     return {f"{prefix}guesser.{name}": sum(name in case.params["right"] for case in cases) for name in names}
+
+
+def count_requests(probe: Probe[Any], cases: Sequence[Case]) -> int:
+    """Count one-round cases' distinct requests. Above temperature 0, each case draws its own reply."""
+    sampled = probe.spec.temperature > 0
+    return len(
+        {
+            (request, index if sampled and request.kind == "generate" else None)
+            for index, case in enumerate(cases)
+            for request in next(probe.examine(case))
+        }
+    )
 
 
 def count_stage(items: Sequence[Item], stage: str, guessers: Sequence[str], prefix: str = "") -> Counts:
