@@ -152,7 +152,7 @@ class _Job:
             reasons = "; ".join(f"{count}: {reason}" for reason, count in rejected.items())
             raise InputError(
                 f"{self._manifest.path}: dataset '{name}' was not built, since no record was accepted "
-                f"({reasons or 'a dataset that it is probed with has none'}). Check its `fields` and its models."
+                f"({reasons or 'none has a partner for its probe'}). Check its `fields` and its models."
             )
         with replacing(self._targets[name]) as file:
             file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)

@@ -17,7 +17,10 @@ _TEMPERATURE = 0.7
 _MAX_TOKENS = 4096
 _MOST_OBJECTION = 2000
 _RETRY = "That cannot be used: {objection}\n\nTry again, and answer in the same format."
-VERDICT_FORMAT = "Explain briefly. Then end with <verdict>accept</verdict> or, if any point fails, <verdict>reject</verdict>."
+VERDICT_FORMAT = (
+    "Explain briefly. Then end with <verdict>accept</verdict> or, if any point fails, "
+    "<verdict>reject</verdict>."
+)
 
 
 def hold(shop: Workshop, conversations: Sequence[Conversation[T]]) -> list[T | Rejected]:
@@ -54,7 +57,7 @@ def draft(
     judges: Sequence[str] = (),
     brief: Callable[[T], str] = str,
 ) -> Conversation[T]:
-    """Return the first draft that `read` and every judge accept. `read` raises Rejected with its objection."""
+    """Return the first draft that `read` and every judge accept. `read` objects by raising Rejected."""
     temperature = shop.temperature(writer)
     temperature = _TEMPERATURE if temperature is None else temperature
     messages = user(prompt)

@@ -63,7 +63,7 @@ def _draw(options: Sequence[Edit], temperature: float, stream: Stream) -> Edit |
 
 
 def _touch(first: Edit, second: Edit) -> bool:
-    """Neighbouring edits were each judged beside the other's original, and two things must not get one name."""
+    """Neighbours were each judged beside the other's original, and two things must not get one name."""
     return first.new == second.new or any(
         a_start <= b_end + 1 and b_start <= a_end + 1
         for a_start, a_end in first.spans

@@ -15,7 +15,7 @@ UNSCORED = -1e9
 # Each pass hides every other changeable word, so that its neighbours stay in view.
 _PASSES = 2
 # A synonym fits where it is not far less likely than the word there, nor unlikely in itself (natural logs).
-_MOST_LOSS, _LEAST_LIKELY = 4.5, -8.0
+_MOST_LOSS, _LEAST_LIKELY = 4.0, -8.0
 
 
 @dataclass(frozen=True)
@@ -41,24 +41,37 @@ def masked_edits(texts: Sequence[str], fields: Sequence[str], lexicon: Lexicon, 
         logprobs = iter(reply.logprobs)
         for slot in hidden:
             scores = [[next(logprobs) for _ in range(1 + len(slot.others))] for _ in slot.spans]
-            edits[index] += _fitting(texts[index], slot, scores, lexicon)
+            edits[index] += _fitting(slot, scores, lexicon)
     return edits
 
 
 def _slots(text: str, fields: Sequence[str], lexicon: Lexicon) -> list[_Slot]:
-    places: dict[str, list[Span]] = {}
+    places: dict[tuple[str, tuple[str, ...]], list[Span]] = {}
     for match in changeable_words(text, fields):
-        places.setdefault(match[0].lower(), []).append(match.span())
+        word, (before, after) = match[0].lower(), _neighbours(text, match.span())
+        others = [other for other in lexicon.others(before, word, after) if _agrees(before, other)]
+        places.setdefault((word, tuple(others)), []).append(match.span())
     stems = [_stem(word) for word in re.findall("[a-z]+", text.lower())]
     slots = []
-    for word, spans in places.items():
-        others = lexicon.others(word)
+    for (word, possible), spans in places.items():
+        others = list(possible)
         if word in lexicon.names:
             throughout = stems.count(_stem(word)) == len(spans)
             others = [other for other in others if throughout and _stem(other) not in stems]
         if others:
             slots.append(_Slot(word, tuple(spans), tuple(others)))
     return slots
+
+
+def _neighbours(text: str, span: Span) -> tuple[str, str]:
+    start, end = span
+    before = re.findall(r"([a-z]+) $", text[max(0, start - 20) : start].lower())
+    after = re.findall(r"^ ([a-z]+)", text[end : end + 20].lower())
+    return "".join(before), "".join(after)
+
+
+def _agrees(before: str, word: str) -> bool:
+    return before not in ("a", "an") or (before == "an") == (word[0] in "aeiou")
 
 
 def _stem(word: str) -> str:
@@ -75,19 +88,12 @@ def _request(text: str, slots: Sequence[_Slot]) -> Request:
     return Request("score", prefill=text, continuation=json.dumps(gaps))
 
 
-def _fitting(text: str, slot: _Slot, scores: Sequence[Sequence[float]], lexicon: Lexicon) -> Iterator[Edit]:
+def _fitting(slot: _Slot, scores: Sequence[Sequence[float]], lexicon: Lexicon) -> Iterator[Edit]:
     for column, other in enumerate(slot.others, 1):
         gains = {
             span: row[column] - row[0]
             for span, row in zip(slot.spans, scores, strict=True)
-            if row[0] > UNSCORED
-            and row[column] >= max(row[0] - _MOST_LOSS, _LEAST_LIKELY)
-            and _article_agrees(text, span, other)
+            if row[0] > UNSCORED and row[column] >= max(row[0] - _MOST_LOSS, _LEAST_LIKELY)
         }
         if gains and (len(gains) == len(slot.spans) or slot.word not in lexicon.names):
             yield Edit(slot.word, other, tuple(gains), sum(gains.values()))
-
-
-def _article_agrees(text: str, span: Span, new: str) -> bool:
-    before = text[max(0, span[0] - 4) : span[0]].lower().split()
-    return before[-1:] not in (["a"], ["an"]) or (before[-1] == "an") == (new[0] in "aeiou")

@@ -22,8 +22,8 @@ _CODE_LINE = re.compile(
 _COMMENT = re.compile(r"""\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|/\*(?s:.{0,4000}?)\*/|(?:#|//) .*""")
 _UNITS = """
 second minute hour day week month year decade inch inches foot feet yard mile meter metre centimeter kilometer
-gram kilogram ounce pound ton liter litre gallon quart pint dollar cent euro percent dozen hundred thousand million
-half twice double triple no not never none neither nor without he she him her his they them their
+gram kilogram ounce pound ton liter litre gallon quart pint dollar cent euro percent dozen hundred
+thousand million half twice double triple no not never none neither nor without he she him her his they them their
 """
 _FIXED = frozenset([*NUMBER_WORDS, *_UNITS.split()])
 
@@ -45,7 +45,7 @@ def changeable_words(text: str, fields: Sequence[str]) -> list[re.Match[str]]:
 
 
 def is_fixed(word: str) -> bool:
-    """Say whether a word is a number, a unit, a negation or a pronoun, whose change would change the meaning."""
+    """Say whether a word is a number, a unit, a negation or a pronoun: these carry the meaning."""
     return word.lower() in _FIXED or word.lower().removesuffix("s") in _FIXED
 
 

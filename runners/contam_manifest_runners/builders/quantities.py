@@ -18,7 +18,8 @@ _PARTS = {word: value for value, word in enumerate(_ORDINALS.split(), 3)} | {"ha
 
 # A word, and the numbers that a solver may bring in because of it.
 _CUES = {
-    r"twice|doubl\w+|both|pairs?|couples?|halves|halved|halfway|second|twins?|round.trip|back|other|parents": "2",
+    r"twice|doubl\w+|both|pairs?|couples?|halves|halved|halfway|second|twins?": "2",
+    r"round.trip|back|other|parents": "2",
     r"thrice|tripl\w+": "3",
     r"quadrupl\w+": "4",
     r"dozens?": "12 6",
@@ -59,6 +60,15 @@ _LABEL = re.compile(
     r"|[0-9]{1,9} ?(?:-|to) ?[0-9]{1,9}|(?:in|of|since|year) (?:19|20)[0-9]{2}\b|[a-z#][0-9]{1,9}"
     r"|\b(?:grade|day|week|room|level|number|size) [0-9]{1,9}"
 )
+# Facts, which a twin could contradict and still be right, but not be as easy: legs, banknotes, conversions.
+_MEASURE = (
+    "(?:inch|foot|feet|yard|mile|[a-z]*meter|ounce|pound|ton|[a-z]*gram|cup|pint|quart|gallon|[a-z]*liter)"
+)
+_FACT = re.compile(
+    r"[0-9]{1,9}[- ](?:legs|legged|wheels|sides|tentacles|fingers|toes|(?:dollar )?bills?)\b"
+    rf"|[0-9][0-9.,]{{0,9}} {_MEASURE}e?s? (?:in|to|per) (?:an?|one|1|each|the) {_MEASURE}\b"
+    rf"|\b(?:an?|one|1) {_MEASURE} (?:is|has|equals)(?: equal to)? [0-9][0-9.,]{{0,9}} {_MEASURE}"
+)
 
 
 def implied_numbers(question: str, solution: str) -> set[Fraction]:
@@ -96,5 +106,6 @@ def forms_of(percentage: Fraction) -> list[Fraction]:
 
 
 def labelled_numbers(question: str) -> set[Fraction]:
-    """Return the numbers that name something, such as a time or a place in a row."""
-    return {value for label in _LABEL.findall(question.lower()) for value in numbers_in(label)}
+    """Return the numbers that name something, such as a time or a place in a row, or state a fact."""
+    text = question.lower()
+    return {value for label in (*_LABEL.findall(text), *_FACT.findall(text)) for value in numbers_in(label)}

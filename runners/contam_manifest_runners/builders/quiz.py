@@ -27,7 +27,7 @@ class QuizBuilder(Builder):
         self._shop = shop
         self._scorer = Scorer(self.texts.values())
         self._balance = Balance(self._scorer)
-        self._items: list[QuizItem] = []
+        self._items: dict[int, QuizItem] = {}
 
     def make(self, indices: Sequence[int]) -> list[Made]:
         short = [index for index in indices if len(self.texts[index]) <= _MOST_CHARACTERS]
@@ -36,7 +36,7 @@ class QuizBuilder(Builder):
         return [attempt(self._rows, index, edits.get(index, too_long)) for index in indices]
 
     def guessers(self) -> Mapping[str, float]:
-        return quiz_rates(self._scorer, self._items)
+        return quiz_rates(self._scorer, [self._items[index] for index in sorted(self._items)])
 
     def _edits(self, indices: Sequence[int]) -> Sequence[list[Edit] | Rejected]:
         spec, shop = self._spec, self._shop
@@ -53,5 +53,5 @@ class QuizBuilder(Builder):
         chosen = stream.shuffled(
             self._balance.select(text, candidates(text, edits, _SPARE_CANDIDATES, stream))
         )
-        self._items.append((text, chosen))
+        self._items[index] = text, chosen
         return [dict(zip(OPTION_FIELDS, chosen, strict=True))]

@@ -15,7 +15,7 @@ _ENOUGH = 8
 
 
 def renumber(calculation: Calculation, stream: Stream) -> Changes:
-    """Return new values for the question's numbers and for every result. Raises Rejected if there are none."""
+    """Return new values for the question's numbers and for every result. Raises Rejected."""
     # Tight problems, such as those with several divisions, need numbers from further away.
     for reach in (Fraction(1, 2), Fraction(2)):
         if found := list(islice(_twins(calculation, reach, stream), _ENOUGH)):

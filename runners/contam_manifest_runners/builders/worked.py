@@ -1,4 +1,4 @@
-"""Reading a worked solution as a calculation, and finding which of the question's numbers are free to change."""
+"""Reading a worked solution as a calculation, and finding which of the question's numbers may change."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
@@ -46,7 +46,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Calculation:
-    """Numbers are known by their values. Equal ones change together, so it never matters which one a step meant."""
+    """Numbers are known by their values. Equal ones change together, so a step may mean any of them."""
 
     steps: Sequence[Step]
     answer: Fraction
