@@ -17,6 +17,10 @@ def command(
         list[str] | None,
         typer.Option("--update", metavar="NAME", help="Replace this dataset's or model's pin. Repeatable."),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option("--only", metavar="NAME", help="Look at this dataset alone. Repeatable."),
+    ] = None,
     weights: Annotated[
         list[str] | None,
         typer.Option("--weights", metavar="MODEL=PATH", help="A model's folder, anywhere on disk."),
@@ -30,12 +34,15 @@ def command(
         manifest,
         check=check,
         update=update or (),
+        only=only or None,
         allow_local_url=allow_local_url,
         weights={name: Path(path) for name, path in named_values("--weights", weights).items()},
     )
     for entry in pinned.entries:
         say(f"{entry.kind} {entry.name}: {entry.status} ({entry.detail})")
+    if check or only:
+        return
     if any(spec.pin is None for spec in pinned.manifest.datasets.values()):
         next_step("build", manifest)
-    elif pinned.manifest.cells and not check:
+    elif pinned.manifest.cells:
         next_step("run", manifest, "--out", manifest.parent / "bundle")

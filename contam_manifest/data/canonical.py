@@ -148,6 +148,6 @@ def _is_plain(objects: Sequence[Record]) -> bool:
 
 
 def _are_normal(texts: list[str]) -> bool:
-    return not any(map(contains, texts, repeat("\r"))) and all(
-        map(unicodedata.is_normalized, repeat("NFC"), filterfalse(str.isascii, texts))
-    )
+    if any(map(contains, texts, repeat("\r"))):
+        return False
+    return all(unicodedata.is_normalized("NFC", text) for text in filterfalse(str.isascii, texts))

@@ -61,6 +61,7 @@ def pin_manifest(
         raise InputError("--check writes nothing, so it cannot go with --update.")
     for flag, names, known in (
         ("--update", update, [*manifest.datasets, *manifest.models]),
+        ("--only", only or (), list(manifest.datasets)),
         ("--weights", weights, list(manifest.models)),
     ):
         for name in set(names) - set(known):

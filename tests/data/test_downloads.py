@@ -98,6 +98,13 @@ def test_check_sees_a_change_at_the_source_and_outlives_an_outage(project, site,
     assert "updated (2 records" in project.pin("--update", "data", LOCAL).stdout
 
 
+def test_a_terminal_shows_progress(project, site, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    project.declare(url=f"{site.url}/d.csv")
+    assert "8/8 bytes" in project.pin(LOCAL).stderr
+
+
 def test_an_address_without_a_suffix(project, site, pages):
     pages["/caf%C3%A9/?id=1"] = (200, {}, gzip.compress(b'{"q": 1}'))
     project.declare(url=f"{site.url}/caf\xe9/?id=1")

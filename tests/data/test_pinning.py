@@ -71,6 +71,14 @@ def test_all_faults_come_at_once_and_a_mismatch_ranks_first(project):
     assert "missing.csv: there is no such file" in result.stderr
 
 
+def test_only_passes_over_data_that_is_not_here(project):
+    project.read("d.jsonl", LINES)
+    project.write("manifest.yaml", project.manifest.read_text() + "  other: {path: missing.csv}\n")
+    assert project.pin("--check").returncode == 2
+    assert project.pin("--check", "--only", "data").returncode == 0
+    assert "Did you mean 'data'?" in project.pin("--check", "--only", "dat").stderr
+
+
 def test_wrong_flags(project):
     project.read("d.jsonl", LINES)
     assert "Did you mean 'data'?" in project.pin("--update", "dat").stderr
