@@ -50,6 +50,10 @@ def test_a_model_trained_in_order_is_detected_with_120_requests():
     assert order().plan({"data": Dataset("data", RECORDS)}).most_requests == 120
 
 
+def test_a_small_file_is_cut_into_more_shards():
+    assert probe(trained_on(RECORDS), RECORDS[:48]).metrics["n"] == 16
+
+
 def test_a_model_trained_in_another_order_is_never_cleared():
     result = probe(trained_on(RECORDS[::-1]))
     assert (result.verdict, result.reason) == ("inconclusive", "no_bound")

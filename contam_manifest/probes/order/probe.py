@@ -40,8 +40,9 @@ class Order(Probe[OrderSpec]):
         if not fields:
             raise InputError(f"dataset '{dataset.name}' is not a table, so list what to show under `fields`.")
         require_fields(dataset, fields, "fields")
-        form = {"fields": list(fields), "delimiter": None if self.spec.fields else dataset.delimiter or ","}
-        texts = [self._text(record, **form) for record in dataset.records]
+        delimiter = None if self.spec.fields else dataset.delimiter or ","
+        form = {"fields": list(fields), "delimiter": delimiter}
+        texts = [self._text(record, fields, delimiter) for record in dataset.records]
         shards, counts = self._shards(dataset, texts)
         size = len(shards[0].rows)
         shuffles = min(self.spec.shuffles, math.factorial(size) - 1)
@@ -67,7 +68,9 @@ class Order(Probe[OrderSpec]):
         """
         budget = self.spec.context_bytes
         lengths = [len((text + self.spec.separator).encode()) for text in texts]
-        size = self.spec.shard_size or max(2, min(8, 3 * budget * len(texts) // (4 * sum(lengths))))
+        room = 3 * budget * len(texts) // (4 * sum(lengths))
+        # A shard gives one rank however long it is, so a small file is cut finer.
+        size = self.spec.shard_size or max(2, min(8, room, len(texts) // 16))
         sample = self.spec.sample or len(texts)
         if not size <= sample <= len(texts):
             raise InputError(
