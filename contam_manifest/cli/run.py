@@ -56,6 +56,9 @@ def command(
             allow_local_url=allow_local_url,
             journal_folder=journal,
         )
+    except KeyboardInterrupt:
+        note("Interrupted. The replies so far are in the journal, and the same command resumes.")
+        raise typer.Exit(1) from None
     except ContamError as error:
         if as_json:
             say(
@@ -71,8 +74,6 @@ def command(
     if run.conclusions:
         note(f"Wrote {out}, signed by {run.signer}.")
         next_step("verify", out)
-    else:
-        next_step("run", manifest_path, "--out", out)
     raise typer.Exit(run.exit_code)
 
 
@@ -87,20 +88,15 @@ def _as_text(manifest: "Manifest", run: "Run") -> str:
 
 
 def _as_json(run: "Run", out: Path) -> dict[str, Any]:
-    from contam_manifest.bundle.statement import result_fields
+    from contam_manifest.bundle.summary import conclusions_json
     from contam_manifest.study import Conclusions
 
-    found = run.conclusions or Conclusions({}, [])
     return {
         "exit_code": run.exit_code,
         "error": None,
         "bundle": str(out) if run.conclusions else None,
         "waiting": list(run.waiting),
-        "results": {n: result_fields(r) | {"explanation": r.explanation} for n, r in found.results.items()},
-        "claims": [
-            c.claim.model_dump(exclude_none=True) | {"holds": c.holds, "detail": c.detail}
-            for c in found.claims
-        ],
+        **conclusions_json(run.conclusions or Conclusions({}, [])),
         "signer": run.signer and {"fingerprint": run.signer},
         "runner": run.runner,
     }

@@ -29,10 +29,10 @@ def try_ability(backend: "HostedBackend", ability: Ability, chat: bool, ask: Ask
     elif ability == "generate" and chat:
         ask(Request("generate", messages, max_tokens=16))
     else:
-        text = ask(Request("generate", messages, PREFILL, max_tokens=_TOKENS)).text
-        if chat and text.startswith(PREFILL):
+        reply = ask(Request("generate", messages, PREFILL, max_tokens=_TOKENS))
+        if chat and reply.text.startswith(PREFILL) and reply.output_tokens <= _TOKENS:
             backend.repeats_prefill = True
-        elif chat and not text.lstrip().startswith("lazy") and not _scores(backend, score, ask):
+        elif chat and not reply.text.lstrip().startswith("lazy") and not _scores(backend, score, ask):
             raise RejectedError("the server ignores the start of an answer that it is given.")
 
 

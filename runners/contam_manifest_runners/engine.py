@@ -54,7 +54,7 @@ class Engine:
         self._manifest = manifest
         self._options = options
         # By file name, so that mending one probe of an unfinished study does not forfeit the others' replies.
-        self._job = f"{job} {manifest.path.name}"
+        self._job = f"{job} {manifest.path.name!a}"
         self._started = now()
         self._spent = 0
         self._ledgers: dict[str, Ledger] = {}
@@ -146,7 +146,7 @@ class Engine:
             return
         for ability, in_chat in sorted(forms | {(ability, chat) for ability in needs}):
             # Replies in the journal are proof enough that it generates.
-            proven = ability == "generate" and len(self._ledger(model_name)) > 0
+            proven = ability == "generate" and not self._ledger(model_name).empty
             if not proven and (model_name, ability, in_chat) not in self._checked:
                 with self._naming(model_name):
                     self._check(model_name, ability, in_chat, needs[ability])
@@ -154,6 +154,11 @@ class Engine:
 
     def describe(self) -> dict[str, Any]:
         """Return the attestation's `runner`. It names no host, user, endpoint or path."""
+        private = {name for name, spec in self._manifest.datasets.items() if spec.access == "private"}
+        for name, spec in self._manifest.models.items():
+            # A build or a trial may have sent private data to a model that no probe asks.
+            if private and not spec.in_process:
+                self._ledger(name)
         ledgers = sorted(self._ledgers.items())
         return {
             "version": VERSION,
@@ -170,7 +175,7 @@ class Engine:
                 {"dataset": dataset, "model": name}
                 for name, ledger in ledgers
                 for dataset in ledger.sent_private()
-                if dataset in self._manifest.datasets
+                if dataset in private
             ],
         }
 
@@ -247,9 +252,13 @@ class Engine:
                 self._backends[self._loaded].close()
             self._loaded = name
         ledger.note(backend.describe(), self._leaving(name, datasets))
+        arrivals = count()
         with progress(label, len(allowed), self._options.progress) as advance:
 
             def deliver(index: int, reply: Reply) -> None:
+                # Only a loaded model knows what it runs on, and a kill may come before the round ends.
+                if next(arrivals) == 0:
+                    ledger.note(backend.describe())
                 ledger.add(allowed[index].digest, reply)
                 advance()
 

@@ -46,8 +46,8 @@ class Session(BaseModel):
     identity: dict[str, Any]
     described: dict[str, Any] = {}
     sent_private: list[str] = []
-    replies: dict[str, Reply] = Field({}, exclude=True, repr=False)
-    closed: bool = Field(False, exclude=True)
+    replies: dict[str, Reply] = Field(default={}, exclude=True, repr=False)
+    closed: bool = Field(default=False, exclude=True)
 
 
 def make_folder(folder: Path) -> None:

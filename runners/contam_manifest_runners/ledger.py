@@ -35,10 +35,11 @@ class Ledger:
             journal.close_sessions(self._unfinished)
             self._unfinished = []
         newest = self._unfinished[-1] if self._unfinished else None
-        if newest and newest.machine != journal.machine and name not in options.weights:
-            self.identity = newest.identity
-        else:
-            self.identity = dict(identify())
+        foreign = (
+            newest if newest and newest.machine != journal.machine and name not in options.weights else None
+        )
+        self._adopted = foreign is not None
+        self.identity = foreign.identity if foreign else dict(identify())
         alike = [] if options.fresh else [s for s in journal.sessions if s.identity == self.identity]
         resumed = {session.id for session in self._unfinished}
         finished = [s for s in alike if s.id not in resumed and (pinned or s.model == name)]
@@ -48,9 +49,16 @@ class Ledger:
         self._withheld = {digest for session in finished for digest in session.replies} - self._source.keys()
         self._own: Session | None = None
         self._used: dict[str, Session] = {}
+        if begun := [session for session in usable if session.id in resumed and session.replies]:
+            logger.info(
+                "model '%s': resuming from %s with %d replies.%s",
+                *(name, begun[0].started, len({digest for s in begun for digest in s.replies})),
+                "" if pinned else " If the model has changed since, pass --fresh.",
+            )
 
-    def __len__(self) -> int:
-        return len(self._source)
+    @property
+    def empty(self) -> bool:
+        return not self._source
 
     def has(self, digest: str) -> bool:
         return digest in self._source
@@ -87,8 +95,8 @@ class Ledger:
         self._source[digest] = self._own
 
     def hand_over(self) -> None:
-        """Leave a mark for another machine, where all of an unfinished job's replies were reused."""
-        if self._used and not self._own and not self._unfinished:
+        """Tell another machine which weights this job means, even if this process asked for nothing."""
+        if self._used and not self._own and not self._adopted:
             self.note({})
 
     def finish(self) -> None:

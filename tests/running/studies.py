@@ -1,12 +1,20 @@
 """Small pinned studies on disk, and models for them."""
 
+import gzip
 import hashlib
 import json
+from contextlib import closing
+from pathlib import Path
 
 import yaml
 
+from contam_manifest.exchange import Request, user
+from contam_manifest.manifest.models import ModelSpec
+from contam_manifest_runners.backends.base import Placement
+from contam_manifest_runners.backends.registry import make_backend
 from tests.support.common import cli, write_jsonl
 
+BACKENDS = ("openai", "groq", "anthropic", "google")
 SERVED = {"backend": "openai", "id": "a-model"}
 QUIZ = {
     "kind": "dcq",
@@ -30,18 +38,18 @@ QUIZ_REQUESTS = 2 * ITEMS
 
 
 def records(topic, count=ITEMS):
-    def question(verb, number):
+    def wording(verb, number):
         return f"Ann {verb} {number} {topic} and finds 3 more. How many are there?"
 
     return [
         {
-            "question": question("has", number),
+            "question": wording("has", number),
             **{
-                f"option_{c}": question(verb, number)
+                f"option_{c}": wording(verb, number)
                 for c, verb in zip("abcd", ("owns", "got", "holds", "keeps"), strict=True)
             },
             "answer": str(number + 3),
-            "twin": question("has", number + 40),
+            "twin": wording("has", number + 40),
             "twin_answer": str(number + 43),
         }
         for number in range(10, 10 + count)
@@ -86,3 +94,29 @@ def run(manifest, server, *flags, out="out", backend="openai"):
 def results(finished):
     assert finished.returncode == 0, finished.stderr
     return json.loads(finished.stdout)["results"]
+
+
+def ask(server, requests, backend="openai", *, spec=None, **placement):
+    """Return the replies that a back end gets from a server, and what it records of itself."""
+    made = make_backend(
+        ModelSpec(backend=backend, id="a-model", **(spec or {})),
+        Placement(Path(), **{"endpoint": server.url_for(backend), **placement}),
+    )
+    replies = {}
+    with closing(made):
+        made.answer(requests, replies.__setitem__)
+    return [replies[index] for index in range(len(requests))], made.describe()
+
+
+def question(text="Which one?", **fields):
+    return Request("generate", user(text), **{"max_tokens": 8, **fields})
+
+
+def journal_replies(folder):
+    return sum(path.read_bytes().count(b'"reply"') for path in (folder / ".contam").glob("*.jsonl"))
+
+
+def everything_below(folder):
+    """Return the bytes of every file, unpacked."""
+    paths = [path for path in folder.rglob("*") if path.is_file()]
+    return b"".join(gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in paths)

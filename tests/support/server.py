@@ -30,6 +30,8 @@ class Fault:
     # Seconds before the answer.
     stall: float = 0
     reset: bool = False
+    # Send spaces without end.
+    trickle: bool = False
 
 
 @dataclass
@@ -99,6 +101,11 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             self.connection.close()
             return
+        if answer.trickle:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 1000000\r\n\r\n")
+            while not self.server.closing.wait(0.02):
+                self.wfile.write(b" ")
+            return
         content = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         self.send_response(answer.status)
         for name, value in {
@@ -120,7 +127,11 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serve(model, *, prefill="continue", score=True, name="served-model", latency=0, before=None):
-    """`prefill` is "continue" (vLLM), "repeat" (llama.cpp) or "ignore". `before(call)` may give a Fault."""
+    """Yield a running server.
+
+    `prefill` is "continue" (vLLM), "repeat" (llama.cpp), "unasked" (Groq) or "ignore". `before` sees each
+    Call first, and may return a Fault.
+    """
     server = Server(model, prefill, score, name, latency, before)
     thread = threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True)
     thread.start()

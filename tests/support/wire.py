@@ -46,7 +46,7 @@ class OpenAI:
         messages, prefill = (), body.get("prompt", "")
         if "messages" in body:
             told = body.get("continue_final_message") and body.get("add_generation_prompt") is False
-            continues = habits.prefill == "repeat" or (habits.prefill == "continue" and told)
+            continues = habits.prefill in ("repeat", "unasked") or (habits.prefill == "continue" and told)
             messages, prefill = _conversation(
                 [(m["role"], m["content"]) for m in body["messages"]], continues
             )

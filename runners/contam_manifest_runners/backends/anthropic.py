@@ -1,14 +1,13 @@
 """Anthropic's models, through the anthropic SDK."""
 
-from typing import Any
-
 import anthropic
 
 from contam_manifest.exchange import Ability, Reply, Request, Status
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest_runners.backends.address import Provider
 from contam_manifest_runners.backends.base import Placement
-from contam_manifest_runners.backends.hosted import Body, HostedBackend, custom_headers, unwrap
+from contam_manifest_runners.backends.connection import unwrap
+from contam_manifest_runners.backends.hosted import Body, HostedBackend
 
 _STATUS: dict[str, Status] = {
     "max_tokens": "cut_off",
@@ -21,16 +20,16 @@ class AnthropicBackend(HostedBackend):
     abilities: frozenset[Ability] = frozenset({"generate", "prefill"})
     provider = Provider("https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",))
     sdk = "anthropic"
-    optional_fields = ("temperature", "stop_sequences")
+    optional_fields = {"temperature": "temperature", "stop_sequences": "stop_sequences"}
 
     def __init__(self, spec: ModelSpec, placement: Placement) -> None:
         super().__init__(spec, placement)
-        withheld: dict[str, Any] = dict.fromkeys(custom_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit)
+        headers = self.own_headers("ANTHROPIC_CUSTOM_HEADERS", anthropic.omit)
         self._client = anthropic.Anthropic(
             api_key=self.address.key,
             # The SDK adds the version itself.
             base_url=self.address.url.rstrip("/").removesuffix("/v1"),
-            default_headers=withheld | {"X-Api-Key": self.address.key} if placement.endpoint else None,
+            default_headers=headers if placement.endpoint else None,
             http_client=self.http,
             timeout=placement.timeout,
             max_retries=0,

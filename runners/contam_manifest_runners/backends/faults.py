@@ -13,9 +13,11 @@ from contam_manifest_runners.backends.base import RejectedError, ServerError, Un
 # A rate limit's message can mention "quota" and "billing" too, so these are the makers' exact signs.
 _NO_QUOTA = re.compile(
     r"insufficient_quota|billing_hard_limit|billing_error|credit balance|insufficient credits"
-    r"|usage limits|spend_limit|spending cap|perday|per day|limit: 0\b",
+    r"|usage limits|spend_limit|spending cap",
     re.IGNORECASE,
 )
+_NONE_TODAY = re.compile(r"per ?day|limit: 0\b", re.IGNORECASE)
+_OVER_QUOTA = re.compile(r"exceeded your current quota|quota (is )?(exhausted|exceeded)", re.IGNORECASE)
 _BAD_KEY = re.compile(r"api_key_invalid|invalid_api_key|api key (not valid|expired)", re.IGNORECASE)
 _NO_MODEL = re.compile(r"model_not_found|model_decommissioned|not a valid model", re.IGNORECASE)
 _TOO_LONG = re.compile(
@@ -59,7 +61,7 @@ class HttpError(Exception):
     def outcome(self) -> Status | ServerError:
         """Return the status of the reply that this error amounts to, or the failure to raise."""
         text, status, said = str(self.body), self.status, self.message
-        if status == 402 or (status in (400, 403, 429) and _NO_QUOTA.search(text)):
+        if self._out_of_quota(text):
             return UnavailableError(
                 f"the quota or credit is used up (HTTP {status}). Add to it, or wait.", said
             )
@@ -86,6 +88,18 @@ class HttpError(Exception):
         if status in (408, 409, 425, 429, 498, 499) or (status >= 500 and status != 501):
             return TransientError(f"HTTP {status}", said, self._wait(), rate_limited=status == 429)
         return RejectedError(f"the server rejected a request (HTTP {status}).", said)
+
+    def _out_of_quota(self, text: str) -> bool:
+        if self.status == 429 and _NONE_TODAY.search(text):
+            return True
+        if (
+            self.status == 429
+            and _OVER_QUOTA.search(text)
+            and not self._wait()
+            and "minute" not in text.lower()
+        ):
+            return True
+        return self.status == 402 or (self.status in (400, 403, 429) and bool(_NO_QUOTA.search(text)))
 
     def _wait(self) -> float:
         """Return the seconds that the server asks us to wait, in whichever way it says so."""

@@ -31,7 +31,7 @@ class GoogleBackend(HostedBackend):
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     )
     sdk = "google-genai"
-    optional_fields = ("temperature", "stop_sequences", "seed")
+    optional_fields = {"temperature": "temperature", "stop_sequences": "stop_sequences", "seed": "seed"}
 
     def __init__(self, spec: ModelSpec, placement: Placement) -> None:
         # The id becomes part of the URL, and a stranger's manifest must not choose where the key is used.

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any, ClassVar
@@ -15,6 +15,7 @@ from contam_manifest.exchange import Ability, Message, Reply, Request, Status
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest_runners.backends.address import Provider, find_address
 from contam_manifest_runners.backends.base import Placement, RejectedError, ServerError
+from contam_manifest_runners.backends.connection import http_client
 from contam_manifest_runners.backends.dispatch import Dispatcher
 from contam_manifest_runners.backends.faults import (
     HttpError,
@@ -37,8 +38,8 @@ class HostedBackend(ABC):
     abilities: frozenset[Ability]
     provider: ClassVar[Provider]
     sdk: ClassVar[str]
-    # Fields that some models refuse, and that a request can do without.
-    optional_fields: ClassVar[tuple[str, ...]]
+    # Fields that some models refuse and a request can do without, each with the word that a refusal has.
+    optional_fields: ClassVar[Mapping[str, str]]
     trims_prefill: ClassVar[bool] = True
 
     def __init__(self, spec: ModelSpec, placement: Placement) -> None:
@@ -48,16 +49,10 @@ class HostedBackend(ABC):
         self.thinking_tokens = THINKING_TOKENS.get(spec.reasoning or "off", 0)
         # Some servers begin their reply with the prefill. The start-up check finds out.
         self.repeats_prefill = False
-        self.refused_fields: frozenset[str] = frozenset()
+        self.refused_fields: set[str] = set()
         self._fields_sent: set[str] = set()
         self._dispatcher = Dispatcher(self._send, placement, spec.id)
-        # A redirect or a proxy would take private text to a host that nobody agreed to.
-        self.http = httpx2.Client(
-            follow_redirects=False,
-            trust_env=not self.address.on_this_machine,
-            timeout=placement.timeout,
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=placement.concurrency),
-        )
+        self.http = http_client(self.address, placement)
 
     @abstractmethod
     def exchange(self, request: Request) -> Reply:
@@ -90,17 +85,39 @@ class HostedBackend(ABC):
         self.http.close()
 
     def post(self, path: str, body: Body) -> Body:
-        """Send a body, less the fields that this model has refused, and return the answer."""
-        body = {name: value for name, value in body.items() if name not in self.refused_fields}
-        try:
-            answer: Body = json.loads(self.transmit(path, body))
-            raise_embedded_error(answer)
-        except HttpError as error:
-            if error.status in (400, 422) and isinstance(error.outcome(), RejectedError):
-                self._adapt(body, error.message)
-            raise
-        self._fields_sent.update(body)
+        """Send a body, less the optional fields that this model refuses, and return the answer."""
+        refused = set(self.refused_fields)
+        while True:
+            sent = self.without(refused, body)
+            try:
+                answer: Body = json.loads(self.transmit(path, sent))
+                raise_embedded_error(answer)
+                break
+            except HttpError as error:
+                if not (blamed := self._blamed(sent, error)) or blamed in refused:
+                    raise
+                refused.add(blamed)
+        # Only now is it clear that the fields were the cause: an error may merely quote them.
+        if "temperature" in refused - self.refused_fields:
+            logger.warning("%s takes no temperature, so it samples at its default.", self.spec.id)
+        self.refused_fields |= refused
+        self._fields_sent.update(sent)
         return answer
+
+    def without(self, refused: Collection[str], body: Body) -> Body:
+        """Return the body as a model takes it that refuses these fields."""
+        # The default is 1. Where 0 is not to be had that is the only way to ask; any other value is a choice.
+        if "temperature" in refused and body.get("temperature", 1) not in (0, 1):
+            raise RejectedError("it does not take this temperature. Remove `temperature` from the manifest.")
+        return {name: value for name, value in body.items() if name not in refused}
+
+    def own_headers(self, variable: str, omit: object, *others: str) -> dict[str, Any]:
+        """Return headers that undo those which an SDK takes from the environment, where a key can be."""
+        lines = os.environ.get(variable, "").split("\n")
+        names = [*others, *(line.partition(":")[0].strip() for line in lines if ":" in line)]
+        return {
+            name: f"Bearer {self.address.key}" if name.lower() == "authorization" else omit for name in names
+        }
 
     def turns(self, request: Request) -> tuple[str, list[Message]]:
         """Return the system text and the other turns, for an API that keeps them apart and only chats."""
@@ -137,23 +154,17 @@ class HostedBackend(ABC):
             name = path.name
         return self.address.without_key(f"{name} via {provider}" if provider else name)[:200]
 
-    def _adapt(self, body: Body, complaint: str) -> None:
-        """Stop sending an optional field that the server complains of, and have the request sent again."""
-        words = complaint.replace("_", "").lower()
-        for name in self.optional_fields:
-            if name in body and name.replace("_", "") in words:
-                if name == "temperature" and name not in self.refused_fields:
-                    logger.warning("%s takes no temperature, so it samples at its default.", self.spec.id)
-                self.refused_fields |= {name}
-                raise _SendAgain
+    def _blamed(self, body: Body, error: HttpError) -> str | None:
+        """Return the optional field that a rejection names, in any of an API's spellings."""
+        if error.status not in (400, 422) or not isinstance(error.outcome(), RejectedError):
+            return None
+        words = error.message.replace("_", "").lower()
+        signs = self.optional_fields.items()
+        return next((name for name, sign in signs if name in body and sign.replace("_", "") in words), None)
 
     def _send(self, request: Request) -> Reply:
-        if "temperature" in self.refused_fields and request.temperature not in (0, 1):
-            raise RejectedError("the model takes no temperature. Remove `temperature` from the manifest.")
         try:
             return self.exchange(request)
-        except _SendAgain:
-            return self._send(request)
         except HttpError as error:
             outcome = error.outcome()
             if not isinstance(outcome, ServerError):
@@ -172,23 +183,6 @@ class HostedBackend(ABC):
             raise TransientError("the answer is not what this API gives") from None
 
 
-class _SendAgain(Exception):
-    """The request is to be sent again at once, in the form that the server accepts."""
-
-
 def _gap(answer: str, after_thinking: str) -> int:
     """Return where an answer starts: the blank lines after thinking do not stop it."""
     return len(answer) - len(answer.lstrip("\n")) if after_thinking else 0
-
-
-def custom_headers(variable: str) -> list[str]:
-    """Return the names of the headers that an SDK takes from the environment. They can hold a key."""
-    lines = os.environ.get(variable, "").split("\n")
-    return [line.partition(":")[0].strip() for line in lines if ":" in line]
-
-
-def unwrap(error: Any) -> Exception:
-    """Return what lies behind an APIError of the openai or the anthropic SDK, which are built alike."""
-    if (response := getattr(error, "response", None)) is not None:
-        return HttpError(response.status_code, error.body, response.headers)
-    return error.__cause__ if isinstance(error.__cause__, httpx2.RequestError) else httpx2.ReadError("")

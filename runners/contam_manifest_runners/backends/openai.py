@@ -1,8 +1,8 @@
 """OpenAI, Groq and every server that speaks their API, through the openai SDK."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import ClassVar
 from urllib.parse import parse_qsl
 
 import openai
@@ -11,12 +11,11 @@ from contam_manifest.exchange import Ability, Reply, Request, Status
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest_runners.backends.address import Provider
 from contam_manifest_runners.backends.base import Placement, RejectedError
+from contam_manifest_runners.backends.connection import unwrap
 from contam_manifest_runners.backends.faults import TransientError, raise_embedded_error
-from contam_manifest_runners.backends.hosted import Body, HostedBackend, custom_headers, unwrap
+from contam_manifest_runners.backends.hosted import Body, HostedBackend
 
 _STATUS: dict[str, Status] = {"length": "cut_off", "content_filter": "refused"}
-# vLLM continues the last message only if it is given both.
-_CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
 # A token's text and its log-probability. The first token of a text has none.
 Token = tuple[str, float | None]
@@ -26,21 +25,30 @@ class OpenAIBackend(HostedBackend):
     abilities: frozenset[Ability] = frozenset({"generate", "prefill", "score"})
     provider = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",))
     sdk = "openai"
-    optional_fields = ("max_tokens", "temperature", "stop", "seed", *_CONTINUE)
+    # `max_tokens` is tried first: an older server would ignore the new name, where a newer model says so.
+    optional_fields = {
+        "max_tokens": "max_completion_tokens",
+        "temperature": "temperature",
+        "stop": "stop",
+        "seed": "seed",
+    }
+    # vLLM continues the last message only if it is given both.
+    prefill_fields: ClassVar[Body] = {"continue_final_message": True, "add_generation_prompt": False}
     trims_prefill = False
 
     def __init__(self, spec: ModelSpec, placement: Placement) -> None:
         super().__init__(spec, placement)
         base, _, query = self.address.url.partition("?")
         # What the SDK takes from the environment is meant for OpenAI alone.
-        withheld = ["OpenAI-Organization", "OpenAI-Project", *custom_headers("OPENAI_CUSTOM_HEADERS")]
-        headers: dict[str, Any] = dict.fromkeys(withheld, openai.omit)
+        headers = self.own_headers(
+            "OPENAI_CUSTOM_HEADERS", openai.omit, "OpenAI-Organization", "OpenAI-Project"
+        )
         elsewhere = placement.endpoint or spec.backend != "openai"
         self._client = openai.OpenAI(
             api_key=self.address.key,
             base_url=base,
             default_query=dict(parse_qsl(query)),
-            default_headers=headers | {"Authorization": f"Bearer {self.address.key}"} if elsewhere else None,
+            default_headers=headers if elsewhere else None,
             http_client=self.http,
             timeout=placement.timeout,
             max_retries=0,
@@ -56,21 +64,23 @@ class OpenAIBackend(HostedBackend):
         level = self.spec.reasoning
         return {"reasoning_effort": "none" if level == "off" else level} if level else {}
 
+    def without(self, refused: Collection[str], body: Body) -> Body:
+        if "max_tokens" in refused:
+            body = body | {"max_completion_tokens": body["max_tokens"]}
+        return super().without(refused, body)
+
     def exchange(self, request: Request) -> Reply:
         return self._score(request) if request.kind == "score" else self._generate(request)
 
     def _complete(self, request: Request, prefill: str, limit: int, fields: Body) -> Body:
         """Post to the chat API or, for a request without messages, to the plain one."""
-        body = {"model": self.spec.id, **fields}
+        body = {"model": self.spec.id, "max_tokens": limit, **fields}
         if not request.messages:
-            body |= {"prompt": prefill, "max_tokens": limit}
-            return self.post("/completions", body | self.spec.extra_body)
-        # Older servers ignore the new name, and so the limit; newer models refuse the old one, and say so.
-        body["max_completion_tokens" if "max_tokens" in self.refused_fields else "max_tokens"] = limit
+            return self.post("/completions", body | {"prompt": prefill} | self.spec.extra_body)
         body["messages"] = request.form()["messages"]
         if prefill:
             body["messages"].append({"role": "assistant", "content": prefill})
-            body |= _CONTINUE
+            body |= self.prefill_fields
         return self.post("/chat/completions", body | self.reasoning_fields() | self.spec.extra_body)
 
     def _details(self, answer: Body) -> Body:
@@ -148,6 +158,8 @@ class OpenAIBackend(HostedBackend):
 class GroqBackend(OpenAIBackend):
     abilities: frozenset[Ability] = frozenset({"generate", "prefill"})
     provider = Provider("https://api.groq.com/openai/v1", "GROQ_BASE_URL", ("GROQ_API_KEY",))
+    # Groq continues a last turn of the model's unasked, and refuses fields that it does not know.
+    prefill_fields: ClassVar[Body] = {}
 
 
 def _has_context(request: Request) -> bool:
