@@ -18,6 +18,9 @@ class _Build(Section):
     sample: Count | None = Field(
         None, description="How many records to build for. Default: as many as the probes will draw, else all."
     )
+    max_tokens: int = Field(
+        4096, ge=16, le=2**17, description="The longest reply of a chat model or a judge."
+    )
 
     def _named(self, *fields: str) -> dict[str, str]:
         return {field: name for field in fields if (name := getattr(self, field)) is not None}

@@ -25,9 +25,10 @@ class Workshop:
     source: Dataset
     # The manifest's seed or, for private rows, their secret: the seed is published.
     key: int | bytes = field(repr=False)
-    # Both take the name of one of the manifest's models.
+    # Both by the name of one of the manifest's models.
     ask: Callable[[str], Ask]
-    temperature: Callable[[str], float | None]
+    temperatures: Mapping[str, float | None]
+    max_tokens: int
 
     def stream(self, *label: str | int) -> Stream:
         return Stream(self.key, "build", *label)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from collections.abc import Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -156,6 +157,8 @@ class _Job:
             )
         with replacing(self._targets[name]) as file:
             file.writelines(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows)
+        if self._manifest.datasets[name].access == "public":
+            shutil.copymode(self._manifest.path, self._targets[name])
         self._pin(name, update=name in self._update)
         return Built(
             name, self._targets[name], len(rows), progress.accepted, rejected, progress.builder.guessers()
@@ -177,10 +180,8 @@ class _Job:
             def ask(model: str) -> Ask:
                 return self._engine.ask(model, label=f"{name} ({model})", datasets=[build.source, name])
 
-            models = self._manifest.models
-            shop = Workshop(
-                source, secret or self._manifest.seed, ask, lambda model: models[model].temperature
-            )
+            temperatures = {model: its.temperature for model, its in self._manifest.models.items()}
+            shop = Workshop(source, secret or self._manifest.seed, ask, temperatures, build.max_tokens)
             try:
                 self._progress[name] = Progress(_builder(build, shop))
             except InputError as error:

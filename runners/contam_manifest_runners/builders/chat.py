@@ -14,7 +14,6 @@ Conversation = Generator[tuple[str, Request], Reply, T]
 
 _TRIES = 3
 _TEMPERATURE = 0.7
-_MAX_TOKENS = 4096
 _MOST_OBJECTION = 2000
 _RETRY = "That cannot be used: {objection}\n\nTry again, and answer in the same format."
 VERDICT_FORMAT = (
@@ -58,12 +57,14 @@ def draft(
     brief: Callable[[T], str] = str,
 ) -> Conversation[T]:
     """Return the first draft that `read` and every judge accept. `read` objects by raising Rejected."""
-    temperature = shop.temperature(writer)
+    temperature = shop.temperatures[writer]
     temperature = _TEMPERATURE if temperature is None else temperature
     messages = user(prompt)
     for attempt in range(_TRIES):
         draw = shop.stream(*label, attempt).below(2**31)
-        request = Request("generate", messages, max_tokens=_MAX_TOKENS, temperature=temperature, draw=draw)
+        request = Request(
+            "generate", messages, max_tokens=shop.max_tokens, temperature=temperature, draw=draw
+        )
         reply = yield writer, request
         text = visible_text(reply)
         try:
@@ -73,7 +74,9 @@ def draft(
         except Rejected as rejection:
             reason, objections = rejection, [f"{rejection}."]
         else:
-            reason, objections = yield from _judge(judges, brief(result))
+            reason, objections = yield from _judge(
+                judges, Request("generate", user(brief(result)), max_tokens=shop.max_tokens)
+            )
             if not objections:
                 return result
         retry = _RETRY.format(objection="\n\n".join(objections))
@@ -81,10 +84,10 @@ def draft(
     raise reason
 
 
-def _judge(judges: Sequence[str], brief: str) -> Conversation[tuple[Rejected, list[str]]]:
+def _judge(judges: Sequence[str], request: Request) -> Conversation[tuple[Rejected, list[str]]]:
     reason, objections = Rejected("a judge gave no verdict"), []
     for judge in judges:
-        text = visible_text((yield judge, Request("generate", user(brief), max_tokens=_MAX_TOKENS))) or ""
+        text = visible_text((yield judge, request)) or ""
         verdict = [found.lower() for found in tagged(text, "verdict")[-1:]]
         if verdict == ["reject"]:
             reason = Rejected("a judge objected")

@@ -33,7 +33,8 @@ _FEWEST_WORDS = 3
 def chat_edits(
     shop: Workshop, index: int, model: str, text: str, fields: Sequence[str]
 ) -> Conversation[list[Edit]]:
-    changeable = {word.span() for word in changeable_words(text, fields)}
+    # A capital may mark a name, and no list of synonyms says otherwise here.
+    changeable = {word.span() for word in changeable_words(text, fields) if word[0].islower()}
     if len(changeable) < _FEWEST_WORDS:
         raise Rejected("too few words can change without changing the meaning")
 
@@ -59,12 +60,11 @@ def _edits(text: str, version: str, changeable: set[Span]) -> Iterator[Edit]:
             continue
         start, end = old[old_from].start(), old[old_to - 1].end()
         before, after = text[start:end], version[new[new_from].start() : new[new_to - 1].end()]
-        if _is_plain(before) and _is_plain(after) and before[0].isupper() == after[0].isupper():
-            places.setdefault((before.lower(), after.lower()), []).append((start, end))
+        if _is_plain(before) and _is_plain(after):
+            places.setdefault((before, after), []).append((start, end))
     # The places of one substitution stay together, so that a thing keeps one name.
     yield from (Edit(before, after, tuple(spans)) for (before, after), spans in places.items())
 
 
 def _is_plain(phrase: str) -> bool:
-    lower = phrase[1:] == phrase[1:].lower()
-    return bool(_PHRASE.fullmatch(phrase)) and lower and not any(map(is_fixed, phrase.split()))
+    return bool(_PHRASE.fullmatch(phrase)) and phrase.islower() and not any(map(is_fixed, phrase.split()))

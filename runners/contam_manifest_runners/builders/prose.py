@@ -23,7 +23,8 @@ _COMMENT = re.compile(r"""\"\"\"(?s:.*?)\"\"\"|'''(?s:.*?)'''|/\*(?s:.{0,4000}?)
 _UNITS = """
 second minute hour day week month year decade inch inches foot feet yard mile meter metre centimeter kilometer
 gram kilogram ounce pound ton liter litre gallon quart pint dollar cent euro percent dozen hundred
-thousand million half twice double triple no not never none neither nor without he she him her his they them their
+thousand million half twice double triple no not never none neither nor without
+he she him her his they them their
 """
 _FIXED = frozenset([*NUMBER_WORDS, *_UNITS.split()])
 
