@@ -27,7 +27,7 @@ from tests.local.checkpoints import (
 TOKENIZER = tiny_tokenizer()
 PROMPTER = Prompter(TOKENIZER)
 # Few pieces, so that texts often share a start, equal one another, or cross a pass's limit.
-TEXTS = st.lists(st.sampled_from(["1", "2", "3" * 170]), max_size=2).map("".join)
+TEXTS = st.lists(st.sampled_from(["1", "2", "3" * 250]), max_size=2).map("".join)
 SCORES = st.builds(Request, st.just("score"), prefill=TEXTS, continuation=TEXTS)
 GENERATIONS = st.builds(Request, st.just("generate"), prefill=TEXTS, max_tokens=st.integers(0, 3))
 
@@ -52,6 +52,14 @@ def test_a_reply_that_outgrows_its_memory_goes_on_unchanged(tiny):
     replies = ask(backend, requests)
     assert replies[2].output_tokens == 150
     assert replies[2].text == TOKENIZER.decode(plain_greedy(model, PROMPTER.encode(requests[2]), 150))
+
+
+def test_replies_to_prompts_of_very_different_lengths_do_not_mix(tiny):
+    model, backend = tiny
+    texts = ["1", "2" * 900, "3" * 800, "4", "5" * 400]
+    requests = [Request("generate", prefill=text, max_tokens=3 + n % 3) for n, text in enumerate(texts)]
+    expected = [plain_greedy(model, PROMPTER.encode(request), request.max_tokens) for request in requests]
+    assert [reply.text for reply in ask(backend, requests)] == list(map(TOKENIZER.decode, expected))
 
 
 def test_a_shared_context_is_computed_once_and_logits_only_where_read(tiny):

@@ -8,6 +8,7 @@ whose, and it keeps the keys and values itself, in two places for each layer:
 - a *row* holds one reply that is being generated, with a copy of its prompt.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,8 @@ import torch
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 _GROWTH = 128
+# On a processor, one more call of the attention kernel costs about as much as this many padded positions.
+_CALL_COST = 256
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,32 @@ class Span:
     begin: int
     end: int
     row: int | None = None
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Neighbouring rows that attend in one call, padded to the longest."""
+
+    first: int
+    last: int
+    length: int
+
+    @property
+    def size(self) -> int:
+        return (self.last - self.first) * self.length
+
+
+def _blocks(positions: Sequence[int], most_padding: float) -> list[_Block]:
+    blocks: list[_Block] = []
+    for row, position in enumerate(positions):
+        block = _Block(row, row + 1, position + 1)
+        if blocks:
+            joined = _Block(blocks[-1].first, block.last, max(blocks[-1].length, block.length))
+            if joined.size - blocks[-1].size - block.size <= most_padding:
+                blocks.pop()
+                block = joined
+        blocks.append(block)
+    return blocks
 
 
 @dataclass
@@ -59,9 +88,9 @@ class Pass:
         self._spans = spans
         self._positions = torch.tensor(positions, dtype=torch.long, device=device)
         self._row_numbers = torch.arange(len(positions), device=device)
-        self._longest = max(positions, default=-1) + 1
-        self._row_length = max([self._longest, *(span.end for span in spans if span.row is not None)])
-        self._masks: dict[tuple[Span | None, int | None], torch.Tensor] = {}
+        self._blocks = _blocks(positions, _CALL_COST if device.type == "cpu" else math.inf)
+        self._row_length = max([max(positions, default=-1) + 1, *(s.end for s in spans if s.row is not None)])
+        self._masks: dict[tuple[Span | _Block, int | None], torch.Tensor] = {}
 
     def attend(
         self, layer: int, query: torch.Tensor, fresh: torch.Tensor, scale: float | None, window: int | None
@@ -73,9 +102,11 @@ class Pass:
         output = query.new_empty(query.shape[2], *query.shape[:2], query.shape[3])
         if done := len(self._positions):
             rows[:, self._row_numbers, :, self._positions] = fresh[:, 0, :, :done].permute(2, 0, 1, 3)
-            keys, values = rows[:, :done, :, : self._longest]
-            stacked, mask = query[:, :, :done].permute(2, 0, 1, 3), self._mask(None, window, query)
-            output[:done] = scaled_dot_product_attention(stacked, keys, values, mask, scale=scale)
+        for block in self._blocks:
+            own = slice(block.first, block.last)
+            keys, values = rows[:, own, :, : block.length]
+            stacked, mask = query[:, :, own].permute(2, 0, 1, 3), self._mask(block, window, query)
+            output[own] = scaled_dot_product_attention(stacked, keys, values, mask, scale=scale)
         for span in self._spans:
             own = slice(done, done := done + span.end - span.begin)
             path[:, :, :, span.begin : span.end] = fresh[:, :, :, own]
@@ -87,18 +118,18 @@ class Pass:
                 rows[:, span.row, :, : span.end] = path[:, 0, :, : span.end]
         return output.flatten(1, 2)
 
-    def _mask(self, span: Span | None, window: int | None, query: torch.Tensor) -> torch.Tensor:
-        """Return what a span's queries, or else the rows', may not see. All layers share it."""
-        if (span, window) not in self._masks:
-            if span is None:
-                own, length = self._positions[:, None, None, None], self._longest
+    def _mask(self, part: Span | _Block, window: int | None, query: torch.Tensor) -> torch.Tensor:
+        """Return what a span's or a block's queries may not see. All layers share it."""
+        if (part, window) not in self._masks:
+            if isinstance(part, _Block):
+                own, length = self._positions[part.first : part.last, None, None, None], part.length
             else:
-                own = torch.arange(span.begin, span.end, device=query.device).repeat(query.shape[1])[:, None]
-                length = span.end
+                own = torch.arange(part.begin, part.end, device=query.device).repeat(query.shape[1])[:, None]
+                length = part.end
             distance = own - torch.arange(length, device=query.device)
             hidden = (distance < 0) | (distance >= (window or length))
-            self._masks[span, window] = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
-        return self._masks[span, window]
+            self._masks[part, window] = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
+        return self._masks[part, window]
 
 
 def packed_attention(

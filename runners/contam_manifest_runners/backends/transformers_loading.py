@@ -19,6 +19,8 @@ def load_model(folder: Path, adapter: Path | None, dtype: str, device: str) -> A
         model = load_weights(AutoModelForCausalLM, folder, dtype, device)
         if adapter:
             model = _with_adapter(model, adapter)
+    if device == "cpu" and dtype == "float32":
+        _store_by_columns(model.base_model)
     model.generation_config = GenerationConfig()
     return model.eval().requires_grad_(False)
 
@@ -53,6 +55,13 @@ def _with_adapter(model: Any, folder: Path) -> Any:
         raise InputError(f"The adapter in {folder} was made for another model: {strays[0]} does not match.")
     # Merging makes the adapter free, but in 16 bits it would round small updates away.
     return wrapped.merge_and_unload() if model.dtype == torch.float32 else wrapped.get_base_model()
+
+
+def _store_by_columns(model: Any) -> None:
+    """Lay the same matrices out so that the BLAS need not transpose them at every call."""
+    for module in model.modules():
+        if type(module) is torch.nn.Linear:
+            module.weight.data = module.weight.data.t().contiguous().t()
 
 
 @contextmanager

@@ -58,7 +58,8 @@ def run_packed(model: Any, jobs: Sequence[Job], batch_size: int | None) -> Itera
         return
     waiting = deque(_readings(sorted(jobs, key=lambda job: job.prompt.tokens)))
     memory = Memory(max(map(_read_length, jobs)), _row_count(model, jobs, batch_size))
-    budget, span_limit = (512, 128) if model.device.type == "cpu" else (2048, 2048)
+    # Short spans spare a processor the masked half of a prompt's attention.
+    budget, span_limit = (1024, 128) if model.device.type == "cpu" else (2048, 2048)
     active: list[Job] = []
     while waiting or active:
         taken = _take(waiting, range(len(active), memory.row_count), budget, span_limit)
