@@ -1,5 +1,6 @@
 """Turning a finished study into a signed bundle."""
 
+import logging
 import os
 from collections.abc import Mapping
 from dataclasses import replace
@@ -23,6 +24,11 @@ from contam_manifest.errors import InputError, MismatchError
 from contam_manifest.manifest.document import Manifest
 from contam_manifest.probes.base import Data
 from contam_manifest.study import Conclusions, conclude
+
+# Totals over fewer items than this come close to describing single records.
+FEW_ITEMS = 20
+
+_log = logging.getLogger(__name__)
 
 
 def check_destination(out: Path) -> None:
@@ -69,7 +75,19 @@ def write_bundle(
     files[layout.ATTESTATION] = envelope.sign(payload, key)
     _check_limits(files, payload, unpacked)
     create_folder(out.resolve(), files)
+    _warn_of_small_totals(manifest, observations)
     return conclusions
+
+
+def _warn_of_small_totals(manifest: Manifest, observations: Observations) -> None:
+    for cell in manifest.cells:
+        fewest = min(seen.counts["units"] for seen in observations[cell.name].values())
+        if manifest.access_of(cell) == "private" and fewest < FEW_ITEMS:
+            _log.warning(
+                "probe '%s' publishes totals over only %d private items, so someone who guessed those could "
+                "confirm the guess by running the model. Probe %d or more before you publish this bundle.",
+                *(cell.name, fewest, FEW_ITEMS),
+            )
 
 
 def _predicate(

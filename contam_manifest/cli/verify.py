@@ -1,5 +1,9 @@
 """`contam-manifest verify`."""
 
+import atexit
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +27,18 @@ def data_paths(values: list[str] | None) -> dict[str, Path]:
     return {name: Path(path).expanduser() for name, path in named_values("--data", values).items()}
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Imports and a replay make many objects and little garbage, so looking for it only costs time."""
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_cycle_collection()
 def command(
     bundle: BundlePath,
     key: KeyFlag = None,

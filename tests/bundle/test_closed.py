@@ -168,6 +168,12 @@ def test_a_known_private_record_cannot_be_confirmed(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("size", "warned"), [(19, True), (20, False)])
+def test_totals_over_few_private_items_earn_a_warning(tmp_path, caplog, size, warned):
+    make_bundle(write_study(tmp_path, access="private", size=size))
+    assert ("could confirm the guess" in caplog.text) == warned
+
+
 def test_two_bundles_of_one_study_share_no_salt_and_no_nonce(study, tmp_path):
     first, second = study.parent / "bundle", make_bundle(study, tmp_path / "second")
     roots = {statement_of(bundle)["predicate"]["commitments"]["dcq"]["root"] for bundle in (first, second)}

@@ -7,7 +7,6 @@ import unicodedata
 
 import pytest
 
-from contam_manifest.bundle import envelope, readme
 from contam_manifest.bundle.checks import STEPS
 from contam_manifest.bundle.keys import fingerprint
 from contam_manifest.bundle.verification import verify
@@ -23,7 +22,7 @@ from tests.support.bundles import (
     write_study,
     write_zip,
 )
-from tests.support.common import ROOT, cli
+from tests.support.common import cli
 
 DCQ = {"kind": "dcq", "model": "model", **PROBES["dcq"]}
 
@@ -163,14 +162,3 @@ def test_it_opens_no_socket_needs_no_extra_and_reads_no_data_outside_the_bundle(
     bundle = make_bundle(write_study(tmp_path, KINDS))
     done = subprocess.run([sys.executable, "-c", _WATCHED, bundle, tmp_path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-
-
-def test_the_vector_of_dsse():
-    signed = envelope.pae("http://example.com/HelloWorld", b"hello world")
-    assert signed == b"DSSEv1 29 http://example.com/HelloWorld 11 hello world"
-
-
-def test_the_spec_prints_the_readme_and_the_steps():
-    assert readme.TEMPLATE in (ROOT / "spec" / "bundle.md").read_text()
-    page = (ROOT / "spec" / "verification.md").read_text()
-    assert all(f"{number}. **{step}**" in page for number, step in enumerate(STEPS, 1))

@@ -49,9 +49,9 @@ def write_data(folder, marker="", size=24):
             {key: f"{marker} {text}".strip() for key, text in r.items()} | {f"{marker}_": 1} for r in records
         ]
         files[name] = write_jsonl(folder / f"{name}.jsonl", marked).name
-    (folder / "table.csv").write_text(
-        "".join(marker + line for line in orchard(60).splitlines(keepends=True))
-    )
+    header, *rows = orchard(60).splitlines(keepends=True)
+    lines = [header.replace(",", f",{marker}"), *rows]
+    (folder / "table.csv").write_text("".join(marker + line for line in lines))
     return files | {"table": "table.csv"}
 
 
