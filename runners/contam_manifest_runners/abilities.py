@@ -26,7 +26,7 @@ def try_ability(backend: "HostedBackend", ability: Ability, chat: bool, ask: Ask
     if ability == "score":
         if not ask(score).logprobs:
             raise RejectedError("the server gave no log-probabilities.")
-    elif ability == "generate" and chat:
+    elif ability == "generate":
         ask(Request("generate", messages, max_tokens=16))
     else:
         reply = ask(Request("generate", messages, PREFILL, max_tokens=_TOKENS))

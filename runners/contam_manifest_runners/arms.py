@@ -26,7 +26,7 @@ def observe_arms(engine: Engine, arms: Sequence[Arm]) -> Observations:
     for arm, _ in unfinished:
         with _blaming(arm):
             engine.admit(arm.probe.spec.model, arm.probe.needs(), _datasets(arm))
-    failures = _Failures()
+    failures = _Failures(announce=len(unfinished) > 1)
     ready = []
     for arm, requests in unfinished:
         with failures.catching(arm, RunError), _blaming(arm):
@@ -58,7 +58,8 @@ def recall_arms(
 class _Failures:
     """The arms that failed, by their error."""
 
-    def __init__(self) -> None:
+    def __init__(self, announce: bool) -> None:
+        self._announce = announce
         self._arms: dict[str, list[str]] = {}
         self._worst: type[ContamError] = RunError
 
@@ -72,7 +73,7 @@ class _Failures:
             self._arms.setdefault(str(error), []).append(_name(arm))
             if isinstance(error, StoppedError):
                 self.raise_any()
-            if first:
+            if first and self._announce:
                 logger.warning("%s failed: %s", _name(arm), error)
 
     def raise_any(self) -> None:

@@ -145,8 +145,8 @@ class Engine:
         if self._manifest.models[model_name].in_process:
             return
         for ability, in_chat in sorted(forms | {(ability, chat) for ability in needs}):
-            # Replies in the journal are proof enough that it generates.
-            proven = ability == "generate" and not self._ledger(model_name).empty
+            # Replies in the journal show that it generates, and so does the check of a document's prefill.
+            proven = ability == "generate" and not (in_chat and self._ledger(model_name).empty)
             if not proven and (model_name, ability, in_chat) not in self._checked:
                 with self._naming(model_name):
                     self._check(model_name, ability, in_chat, needs[ability])

@@ -8,10 +8,24 @@ from types import SimpleNamespace
 
 import pytest
 
-from contam_manifest.exchange import Reply
+from contam_manifest.errors import InputError
+from contam_manifest.exchange import Reply, Request
+from contam_manifest.manifest.loading import load
 from contam_manifest_runners import progress
 from contam_manifest_runners.backends import registry
-from tests.running.studies import QUIZ, QUIZ_REQUESTS, SERVED, ZCP, results, run, steady, write_study
+from contam_manifest_runners.engine import Engine
+from contam_manifest_runners.options import RunOptions
+from tests.running.studies import (
+    QUIZ,
+    QUIZ_REQUESTS,
+    SERVED,
+    ZCP,
+    question,
+    results,
+    run,
+    steady,
+    write_study,
+)
 from tests.support.common import cli
 from tests.support.server import Fault, serve
 
@@ -143,6 +157,24 @@ def test_a_server_that_answers_200_and_ignores_an_option_is_refused(backend, hab
         refused = run(manifest, server, backend=backend)
     assert (refused.returncode, server.requests) == (2, [])
     assert words in refused.stderr
+
+
+@pytest.mark.parametrize("backend", ["openai", "anthropic", "google"])
+def test_a_server_that_only_chats_is_refused_a_plain_document(backend, tmp_path):
+    manifest = load(write_study(tmp_path, models={"m": {"backend": backend, "id": "x"}}))
+    with serve(steady, before=lambda call: Fault(404) if "prompt" in call.body else None) as server:
+        options = RunOptions(endpoints={"m": server.url_for(backend)})
+        with Engine(manifest, options) as engine:
+            ask = engine.ask("m", needs={"generate": "", "prefill": "set `forcing: instruction`"})
+            with pytest.raises(InputError, match="`forcing: instruction`"):
+                ask([Request("generate", prefill="a,b,", max_tokens=4)])
+            assert engine.ask("m")([question()])[0].status == "ok"
+
+
+def test_a_manifest_of_data_alone_is_signed_without_a_model(tmp_path):
+    manifest = write_study(tmp_path)
+    manifest.write_text(manifest.read_text().partition("models:")[0])
+    assert run(manifest, None).returncode == cli("verify", tmp_path / "out").returncode == 0
 
 
 def test_a_model_that_says_the_whole_sentence_itself_does_not_pass_for_llama_cpp(tmp_path):

@@ -6,7 +6,7 @@ from contam_manifest.exchange import Ability, Reply, Request, Status
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest_runners.backends.address import Provider
 from contam_manifest_runners.backends.base import Placement
-from contam_manifest_runners.backends.connection import unwrap
+from contam_manifest_runners.backends.connection import sdk_post
 from contam_manifest_runners.backends.hosted import Body, HostedBackend
 
 _STATUS: dict[str, Status] = {
@@ -37,10 +37,7 @@ class AnthropicBackend(HostedBackend):
 
     def transmit(self, path: str, body: Body) -> bytes:
         # `messages.create` no longer takes a temperature, which the older models need to be repeatable.
-        try:
-            return self._client.post(path, body=body, cast_to=bytes)
-        except anthropic.APIError as error:
-            raise unwrap(error) from None
+        return sdk_post(self._client, anthropic.APIError, path, body)
 
     def reasoning_fields(self) -> Body:
         level = self.spec.reasoning

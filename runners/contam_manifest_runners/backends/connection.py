@@ -42,8 +42,12 @@ class _Timed(httpx2.SyncByteStream):
         self._stream.close()
 
 
-def unwrap(error: Any) -> Exception:
-    """Return what lies behind an APIError of the openai or the anthropic SDK, which are built alike."""
-    if (response := getattr(error, "response", None)) is not None:
-        return HttpError(response.status_code, error.body, response.headers)
-    return error.__cause__ if isinstance(error.__cause__, httpx2.RequestError) else httpx2.ReadError("")
+def sdk_post(client: Any, api_error: type[Exception], path: str, body: object) -> bytes:
+    """Post through the openai or the anthropic SDK, which are built alike. Raise an error's cause."""
+    try:
+        return cast(bytes, client.post(path, body=body, cast_to=bytes))
+    except api_error as error:
+        if (response := getattr(error, "response", None)) is not None:
+            raise HttpError(response.status_code, getattr(error, "body", None), response.headers) from None
+        cause = error.__cause__
+        raise (cause if isinstance(cause, httpx2.RequestError) else httpx2.ReadError("")) from None

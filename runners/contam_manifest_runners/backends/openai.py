@@ -11,8 +11,8 @@ from contam_manifest.exchange import Ability, Reply, Request, Status
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest_runners.backends.address import Provider
 from contam_manifest_runners.backends.base import Placement, RejectedError
-from contam_manifest_runners.backends.connection import unwrap
-from contam_manifest_runners.backends.faults import TransientError, raise_embedded_error
+from contam_manifest_runners.backends.connection import sdk_post
+from contam_manifest_runners.backends.faults import HttpError, TransientError, raise_embedded_error
 from contam_manifest_runners.backends.hosted import Body, HostedBackend
 
 _STATUS: dict[str, Status] = {"length": "cut_off", "content_filter": "refused"}
@@ -55,10 +55,7 @@ class OpenAIBackend(HostedBackend):
         )
 
     def transmit(self, path: str, body: Body) -> bytes:
-        try:
-            return self._client.post(path, body=body, cast_to=bytes)
-        except openai.APIError as error:
-            raise unwrap(error) from None
+        return sdk_post(self._client, openai.APIError, path, body)
 
     def reasoning_fields(self) -> Body:
         level = self.spec.reasoning
@@ -76,7 +73,14 @@ class OpenAIBackend(HostedBackend):
         """Post to the chat API or, for a request without messages, to the plain one."""
         body = {"model": self.spec.id, "max_tokens": limit, **fields}
         if not request.messages:
-            return self.post("/completions", body | {"prompt": prefill} | self.spec.extra_body)
+            try:
+                return self.post("/completions", body | {"prompt": prefill} | self.spec.extra_body)
+            except HttpError as error:
+                if error.status not in (404, 405):
+                    raise
+                # Many servers and models only chat, and that is no reason to give up their other probes.
+                said = self.address.without_key(error.message)
+                raise RejectedError("the server has no /completions for this model.", said) from None
         body["messages"] = request.form()["messages"]
         if prefill:
             body["messages"].append({"role": "assistant", "content": prefill})
@@ -122,16 +126,12 @@ class OpenAIBackend(HostedBackend):
         start = _start_by_text(tokens, request.continuation)
         if start is None:
             # The texts do not add up, as where a token holds half a character. Ask where the context ends.
-            context = (
-                self._prompt_tokens(replace(request, continuation=""))[0] if _has_context(request) else []
+            context = replace(request, continuation="")
+            start = (
+                _shared(self._prompt_tokens(context)[0], tokens) if context.messages or context.prefill else 0
             )
-            start = next(
-                (i for i, (a, b) in enumerate(zip(context, tokens, strict=False)) if a[0] != b[0]),
-                len(context),
-            )
-        if not _skeleton("".join(text for text, _ in tokens[start:])).endswith(
-            _skeleton(request.continuation)
-        ):
+        scored = "".join(text for text, _ in tokens[start:])
+        if not _skeleton(scored).endswith(_skeleton(request.continuation)):
             raise RejectedError("the server scored another text than the one that it was sent.")
         logprobs = [max(min(float(value), 0.0), -1e9) for _, value in tokens[start:] if value is not None]
         return Reply(logprobs=logprobs, **self._details(answer))
@@ -162,8 +162,10 @@ class GroqBackend(OpenAIBackend):
     prefill_fields: ClassVar[Body] = {}
 
 
-def _has_context(request: Request) -> bool:
-    return bool(request.messages or request.prefill)
+def _shared(context: Sequence[Token], whole: Sequence[Token]) -> int:
+    """Return how many tokens the two begin with alike."""
+    pairs = enumerate(zip(context, whole, strict=False))
+    return next((place for place, (a, b) in pairs if a[0] != b[0]), len(context))
 
 
 def _start_by_text(tokens: Sequence[Token], continuation: str) -> int | None:
