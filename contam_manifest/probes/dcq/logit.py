@@ -26,8 +26,7 @@ def cross_fitted(scores: Sequence[Sequence[Sequence[float]]], positions: Sequenc
     for fold in range(_FOLDS):
         held = folds == fold
         utilities[held] = features[held] @ _fit(features[~held], chosen[~held])
-    result: list[list[float]] = utilities.tolist()
-    return result
+    return [list(map(float, question)) for question in utilities]
 
 
 def _features(scores: Array) -> Array:
