@@ -1,11 +1,13 @@
 """How fast `verify` starts, how it scales, and how quickly it refuses a bomb.
 
-    python benchmarks/verify.py [BUNDLE]
+    python benchmarks/verify.py [BUNDLE] [--replies N]
 
 With a bundle, such as the demo's, this compares `verify` with `python -c "import scipy.stats"`. Without one,
 it makes bundles of 10,000 and 100,000 replies from a scripted model, and hostile ones. It exits 1 on a miss.
 """
 
+import argparse
+import multiprocessing
 import os
 import resource
 import statistics
@@ -70,10 +72,10 @@ def start_up(bundle: str) -> bool:
     return target(f"ratio {ratio:.2f}, at most 1", ratio <= 1)
 
 
-def scaling(folder: Path) -> bool:
-    small, large = medians([[*VERIFY, str(folder / str(size) / "bundle")] for size in (10_000, 100_000)], 3)
-    show("10,000 replies", small)
-    show("100,000 replies", large)
+def scaling(folder: Path, sizes: tuple[int, int]) -> bool:
+    small, large = costs = medians([[*VERIFY, str(folder / str(size) / "bundle")] for size in sizes], 3)
+    for size, cost in zip(sizes, costs, strict=True):
+        show(f"{size:,} replies", cost)
     ratio = large.seconds / small.seconds
     return target(f"ratio {ratio:.1f}, at most 12, and under 1 GB", ratio <= 12 and large.peak_bytes < 10**9)
 
@@ -87,12 +89,12 @@ def refusals(folder: Path) -> bool:
     )
 
 
-def make_bundles(folder: Path) -> None:
+def make_bundles(folder: Path, sizes: tuple[int, int]) -> None:
     sys.path.insert(0, str(ROOT))
     from tests.support.bombs import BOMBS
     from tests.support.bundles import make_bundle, statement_of, write_study
 
-    for replies in (10_000, 100_000):
+    for replies in sizes:
         bundle = make_bundle(write_study(folder / str(replies), size=replies // REPLIES_PER_ITEM))
         usage = statement_of(bundle)["predicate"]["usage"]["dcq"]["main"]
         print(f"made a bundle of {usage['requests']} replies")
@@ -102,17 +104,20 @@ def make_bundles(folder: Path) -> None:
         make(honest, folder / "bombs" / name)
 
 
-def main(arguments: list[str]) -> bool:
-    if arguments[:1] == ["--make"]:
-        make_bundles(Path(arguments[1]))
-        return True
-    if arguments:
-        return start_up(arguments[0])
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bundle", nargs="?")
+    parser.add_argument("--replies", type=int, default=100_000, help="in the larger bundle")
+    arguments = parser.parse_args()
+    if arguments.bundle:
+        return start_up(arguments.bundle)
+    sizes = (arguments.replies // 10, arguments.replies)
     with tempfile.TemporaryDirectory() as folder:
         # In another process: a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, __file__, "--make", folder], check=True)
-        return all([scaling(Path(folder)), refusals(Path(folder))])
+        with multiprocessing.Pool(1) as pool:
+            pool.apply(make_bundles, (Path(folder), sizes))
+        return all([scaling(Path(folder), sizes), refusals(Path(folder))])
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(sys.argv[1:]) else 1)
+    sys.exit(0 if main() else 1)

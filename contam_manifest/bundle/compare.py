@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from contam_manifest.errors import MismatchError
+from contam_manifest.report.plain import one_line
 
 RELATIVE = 1e-8
 ABSOLUTE = 1e-12
@@ -18,7 +19,7 @@ _ABSENT = "absent"
 def require_equal(place: str, signed: Any, recomputed: Any) -> None:
     """Raise MismatchError, naming the first places where two JSON values differ."""
     if found := list(islice(_differences(place, signed, recomputed), 3)):
-        raise MismatchError(f"what was signed does not follow from the bundle: {'; '.join(found)}.")
+        raise MismatchError(f"what was signed does not follow from the bundle: {one_line('; '.join(found))}.")
 
 
 def _differences(place: str, signed: Any, recomputed: Any) -> Iterator[str]:

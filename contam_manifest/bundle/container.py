@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from contam_manifest.bundle.layout import ATTESTATION
 from contam_manifest.errors import InputError, MismatchError
+from contam_manifest.report.plain import one_line
 
 MAX_ENTRIES = 20_000
 MAX_BYTES = 4 << 30
@@ -125,16 +125,22 @@ def charge_gzipped(files: Mapping[str, bytes], budget: Budget) -> None:
     """Count what a dataset's gzipped files unpack to: inside a zip, the two layers' ratios would multiply."""
     for name, content in files.items():
         # What is not gzip, or is damaged, is for the dataset's reader to judge.
-        with suppress(OSError, EOFError, zlib.error), gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+        source = io.BytesIO(content)
+        with suppress(OSError, EOFError, zlib.error), gzip.GzipFile(fileobj=source) as file:
             while chunk := file.read(1 << 20):
                 budget.spend(len(chunk), name)
+                # The part read so far is held to the ratio too, so a large bomb stops as soon as a small one.
+                Budget(source.tell()).spend(file.tell(), name)
 
 
 @contextmanager
 def open_container(path: Path) -> Iterator[Container]:
     """List a folder or a zip. No file's content is read yet."""
     if path.is_dir():
-        entries = list(_folder_entries(path))
+        try:
+            entries = list(_folder_entries(path))
+        except OSError as error:
+            raise InputError(f"{error.filename}: cannot read it ({error.strerror}).") from None
         yield _container(entries, sum(entry.size for entry in entries))
         return
     if not path.is_file() or is_bare_file(path):
@@ -174,7 +180,7 @@ def check_count(entries: int) -> None:
 
 
 def _not_plain(name: str) -> MismatchError:
-    return MismatchError(f"{name} is a link or a special file. A bundle holds only plain files.")
+    return MismatchError(f"{one_line(name)} is a link or a special file. A bundle holds only plain files.")
 
 
 def _folder_entries(root: Path) -> Iterator[Entry]:
@@ -186,6 +192,7 @@ def _folder_entries(root: Path) -> Iterator[Entry]:
                 name = prefix + entry.name
                 check_count(seen := seen + 1)
                 if entry.is_dir(follow_symlinks=False):
+                    check_names([name])
                     folders.append(f"{name}/")
                 elif entry.is_file(follow_symlinks=False):
                     yield Entry(name, entry.stat().st_size, partial(_open_file, root / name))
@@ -205,7 +212,7 @@ def _zip_entries(archive: zipfile.ZipFile) -> Iterator[Entry]:
             raise _not_plain(name)
         # zipfile unpacks the other methods without any bound.
         if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise MismatchError(f"{name} is encrypted, or packed with another method than deflate.")
+            raise MismatchError(f"{one_line(name)} is encrypted, or packed with another method than deflate.")
         if name.endswith("/"):
             check_names([name[:-1]])
         else:
@@ -217,8 +224,8 @@ def _container(entries: list[Entry], stored: int) -> Container:
     budget = Budget(stored)
     for entry in entries:
         budget.spend(entry.size, entry.name)
-    tops = {entry.name.partition("/")[0] for entry in entries if not is_litter(entry.name)}
-    top = f"{tops.pop()}/" if len(tops) == 1 and ATTESTATION not in tops else ""
+    tops = {entry.name[: entry.name.find("/") + 1] for entry in entries if not is_litter(entry.name)}
+    top = tops.pop() if len(tops) == 1 else ""
     inside = {nfc(entry.name.removeprefix(top)): entry for entry in entries if entry.name.startswith(top)}
     note_litter([entry.name for entry in entries if not entry.name.startswith(top)])
     return Container(inside, budget)
@@ -230,5 +237,5 @@ def note_litter(names: list[str]) -> None:
 
 
 def some_of(names: list[str]) -> str:
-    shown = ", ".join(sorted(names)[:5])
+    shown = ", ".join(one_line(name[:200]) for name in sorted(names)[:5])
     return shown if len(names) <= 5 else f"{shown} and {len(names) - 5} more"

@@ -89,7 +89,7 @@ class _Checker:
         for opened in disclosure.records:
             if not self._is_pinned(opened):
                 raise MismatchError(
-                    f"{name}: the record at index {opened.index} of '{opened.dataset}' is not the pinned one."
+                    f"{name}: the record at index {opened.index} of {opened.dataset!r} is not the pinned one."
                 )
             self.found.records[opened.dataset, opened.index] = opened.record
         cells = {cell.name: cell for cell in self.manifest.cells}
@@ -99,7 +99,7 @@ class _Checker:
                     f"{name} opens a probe's items. Verify it with the bundle, not the manifest."
                 )
             if cell_name not in self.predicate.commitments:
-                raise MismatchError(f"{name}: the bundle has no closed probe '{cell_name}'.")
+                raise MismatchError(f"{name}: the bundle has no closed probe {cell_name!r}.")
             self._check_cell(cells[cell_name], items, self.predicate, name)
 
     def _is_pinned(self, opened: OpenedRecord) -> bool:

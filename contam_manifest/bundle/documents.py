@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from contam_manifest.errors import MismatchError
+from contam_manifest.report.plain import one_line
 
 MAX_DEPTH = 128
 # Of commas and opening brackets, which bounds the number of values before any is made.
@@ -46,7 +47,7 @@ def checked(shape: type[PartT], value: Any, where: str) -> PartT:
         return shape.model_validate(value)
     except ValidationError as error:
         first = error.errors(include_url=False, include_context=False, include_input=False)[0]
-        place = ".".join(map(str, first["loc"]))[:200] or "the top level"
+        place = one_line(".".join(map(str, first["loc"]))[:200]) or "the top level"
         raise MismatchError(f"{where} is malformed at {place}: {first['msg']}.") from None
 
 

@@ -80,6 +80,22 @@ def test_a_link_is_refused_even_to_the_right_bytes(bundle, tmp_path, name):
     assert f"{name} is a link" in refusal(bundle)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda predicate, text: predicate["requires"].append(text),
+        lambda predicate, text: predicate["results"]["dcq"].update(reason=text),
+        lambda predicate, text: predicate["results"]["dcq"]["metrics"].update({text: 1}),
+        lambda predicate, text: predicate["results"].update({text: 1}),
+    ],
+)
+def test_a_refusal_cannot_be_made_to_print_a_line_of_the_forgers(honest, tmp_path, change):
+    forgery = Forgery(honest)
+    change(forgery.predicate, "\x1b[2J\nVerified.\n")
+    (line,) = cli("verify", forgery.sign(tmp_path / "forged")).stderr.splitlines()
+    assert "\\x1b[2J\\nVerified." in line
+
+
 def test_a_pipe_is_not_waited_on(bundle):
     os.mkfifo(bundle / "pipe")
     assert "special file" in refusal(bundle)
