@@ -45,7 +45,7 @@ def test_a_memoriser_is_detected_and_generalisers_are_not(text):
 def test_memory_shows_on_the_real_variant_alone(task, answering):
     settings = {"task": task, "answering": answering, "variants": VARIANTS, "coverage": 0.5}
     result = run("choice", orchard(), memoriser(orchard()), **settings)
-    assert (result.verdict, result.metrics["n"], result.metrics["sensitivity"]) == ("detected", 75, 20)
+    assert (result.verdict, result.metrics["n"], result.metrics["sensitivity"]) == ("detected", 75, 1)
     assert result.metrics["real.accuracy"] == 1
     assert all(result.metrics[f"{variant}.accuracy"] < 0.4 for variant in VARIANTS[1:])
     assert set(result.metrics) <= set(planned("choice", orchard(), **settings)[0].metric_names())
@@ -116,7 +116,7 @@ def test_a_babbler_is_invalid_and_so_is_a_probe_with_one_as_its_control():
 
 def test_blocked_recitations_are_counted_apart():
     result = run("choice", orchard(), lambda request: Reply(status="recitation"), sample=30)
-    assert (result.verdict, result.metrics["recitation"]) == ("invalid", 80)
+    assert (result.verdict, result.metrics["recitation"]) == ("invalid", 1)
     assert "accuracy" not in result.metrics
 
 

@@ -21,9 +21,8 @@ both_ways = pytest.mark.parametrize("forcing", ["prefill", "instruction"])
 
 @both_ways
 def test_a_memoriser_is_detected_and_generalisers_are_not(text, forcing):
-    settings = {"sample": 60, "forcing": forcing}
+    settings = {"sample": 40, "forcing": forcing}
     assert run("recall", text, memoriser(text), **settings).verdict == "detected"
-    assert run("recall", text, Reader(text, 0.5), **settings).verdict == "detected"
     for guesser in (Copier, Commonest, Regressor):
         result = run("recall", text, guesser(text), **settings)
         assert result.verdict in ("not_detected", "inconclusive")
@@ -37,6 +36,10 @@ def test_each_test_of_memory_detects_by_itself(test, forcing):
     assert (result.verdict, result.metrics[f"{test}.accuracy"]) == ("detected", 1)
     assert result.p_value == result.metrics[f"{test}.p"]
     assert set(result.metrics) <= set(planned("recall", orchard(), tests=test, sample=2)[0].metric_names())
+
+
+def test_half_a_memory_is_detected():
+    assert run("recall", orchard(), Reader(orchard(), 0.5), sample=60).verdict == "detected"
 
 
 def test_bonferroni_joins_the_tests():

@@ -38,10 +38,10 @@ def test_the_page_prints_every_prompt(kind):
 @pytest.mark.parametrize(
     ("kind", "settings", "digest"),
     [
-        ("choice", {"variants": ["real", "like", "obfuscated", "swapped"]}, "ddfa37f643fb8b42"),
-        ("choice", {"answering": "likelihood", "masked": 0.4}, "fff69c42aceb5ac1"),
-        ("recall", {}, "87e441aa081b05f6"),
-        ("recall", {"forcing": "instruction"}, "db3339a65eb02ba3"),
+        ("choice", {"variants": ["real", "like", "obfuscated", "swapped"]}, "2f74cd0e7a3e151c"),
+        ("choice", {"answering": "likelihood", "masked": 0.4}, "135853ffd67bfb80"),
+        ("recall", {}, "d63f5a9eee2ff3f0"),
+        ("recall", {"forcing": "instruction"}, "a4e6e4fe646b483d"),
     ],
 )
 def test_requests_and_guesses_are_the_same_on_every_platform(kind, settings, digest):

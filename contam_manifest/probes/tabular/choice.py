@@ -96,16 +96,19 @@ class TabularChoice(Probe[ChoiceSpec]):
             metrics=metrics,
             unusable_share=max(tallies.unusable_share(arm, ["verdict"]) for arm in (counts, control) if arm),
             upper_bound=metrics.get("upper_bound"),
-            sensitivity_hits=metrics.get("sensitivity"),
+            sensitivity_hits=None if counts["probe_file"] else counts["sensitivity.hits"],
             withheld=(_READY_MADE if counts["probe_file"] else _NO_NUMERIC_COLUMN) if needs_control else None,
-            assumptions=[self._assumption(), *([_CONTROL_ASSUMPTION] if control else [])],
+            assumptions=[
+                *([self._assumption()] if counts["numeric"] else []),
+                *([_CONTROL_ASSUMPTION] if control else []),
+            ],
         )
 
     def _metrics(self, counts: Counts) -> dict[str, float]:
         metrics = tallies.stage_metrics(counts, "verdict", _guessers(counts))
         for variant in self.spec.variants:
             metrics |= tallies.prefixed(variant, tallies.stage_metrics(counts, variant, _guessers(counts)))
-        return metrics | {name: counts[name] for name in ("unusable", "recitation", "skipped")}
+        return metrics | tallies.answer_shares(counts) | {"skipped": counts["skipped"]}
 
     def _assumption(self) -> str:
         return (
@@ -121,5 +124,5 @@ def _absence(counts: Counts, tally: Tally, chance: float, alpha: float) -> dict[
         "guess_rate": rate,
         "effect": effect(tally, rate),
         "upper_bound": effect_bound(tally, rate, alpha),
-        "sensitivity": Tally.read(counts, "sensitivity").hits,
+        "sensitivity": tallies.open_book_share(Tally.read(counts, "sensitivity")),
     }

@@ -70,7 +70,7 @@ class NextRow:
         ]
         if self.regression.pinpoints(row, column):
             right.append("regression")
-        return [*right, "any"] if right or self.serial[column] else []
+        return sorted([*right, "any"]) if right or self.serial[column] else []
 
 
 def _closest(cell: str, offered: Sequence[str]) -> str:

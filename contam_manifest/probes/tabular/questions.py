@@ -79,7 +79,7 @@ def votes(options: Sequence[Sequence[str]]) -> list[int]:
 
 def right_guessers(scores: Mapping[str, Sequence[int]], answer: int) -> list[str]:
     """Name those whose best score is the answer's. A tie goes to the earlier option."""
-    return [name for name, values in scores.items() if values.index(max(values)) == answer]
+    return sorted(name for name, values in scores.items() if values.index(max(values)) == answer)
 
 
 class Guessers:

@@ -87,7 +87,7 @@ class TabularRecall(Probe[RecallSpec]):
             metrics=metrics,
             unusable_share=max(tallies.unusable_share(arm, decisive) for arm in (counts, control) if arm),
             upper_bound=metrics.get("upper_bound"),
-            sensitivity_hits=metrics.get("sensitivity"),
+            sensitivity_hits=min((tally.hits for tally in self._open_book(counts)), default=None),
             assumptions=[
                 f"Without memory, a model beats the guessers together by at most {self.spec.allowance:.0%} "
                 "of the rows. That fails where rows are common knowledge, or follow from a rule that the "
@@ -119,7 +119,7 @@ class TabularRecall(Probe[RecallSpec]):
         return max(p_value, control_p(tally, Tally.read(control, test))) if control else p_value
 
     def _metrics(self, counts: Counts, control: Counts | None) -> dict[str, float]:
-        metrics = {name: counts[name] for name in ("unusable", "recitation")}
+        metrics = tallies.answer_shares(counts)
         for name in (f"{test}.score" for test in self.spec.selected(KNOWLEDGE_TESTS)):
             metrics |= {name: tallies.rate(counts[name], 1)} if name in counts else {}
         for test in self.spec.selected(MEMORY_TESTS):
@@ -131,6 +131,9 @@ class TabularRecall(Probe[RecallSpec]):
                 metrics["effect"] = tallies.rate(counts[f"{test}.model_only.any"], counts[f"{test}.asked"])
         return metrics
 
+    def _open_book(self, counts: Counts) -> list[Tally]:
+        return [Tally.read(counts, OPEN_BOOK[test]) for test in self.spec.selected(tuple(OPEN_BOOK))]
+
     def _absence(self, counts: Counts, alpha: float) -> dict[str, float]:
         """Bound the share of rows that the model can write out, in whichever test that is largest."""
         tests = self.spec.selected(tuple(OPEN_BOOK))
@@ -139,5 +142,5 @@ class TabularRecall(Probe[RecallSpec]):
         answers = [Tally.read(counts, test) for test in tests]
         return {
             "upper_bound": max(upper(t.hits + t.unusable, t.asked, alpha) for t in answers),
-            "sensitivity": min(Tally.read(counts, OPEN_BOOK[test]).hits for test in tests),
+            "sensitivity": min(map(tallies.open_book_share, self._open_book(counts))),
         }

@@ -81,7 +81,7 @@ class RecallCases:
     def _right(self, index: int, length: int | None) -> list[str]:
         """Name the guessers that give a row, or its first characters."""
         expected = asked_part(self._lines[index + 1])[:length]
-        return [name for name, line in self._guessed_lines(index).items() if line.startswith(expected)]
+        return sorted(name for name, line in self._guessed_lines(index).items() if line.startswith(expected))
 
     def _guessable(self, length: int | None) -> int:
         return sum("any" in self._right(index, length) for index in self._survey)

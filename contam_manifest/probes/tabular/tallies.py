@@ -51,6 +51,14 @@ def rate(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
+def answer_shares(counts: Counts) -> dict[str, float]:
+    return {name: rate(counts[name], counts["answers"]) for name in ("unusable", "recitation")}
+
+
+def open_book_share(tally: Tally) -> float:
+    return rate(tally.hits, tally.asked)
+
+
 def unusable_share(counts: Counts, decisive: Iterable[str]) -> float:
     """Return the largest share of unusable answers: among all, or in one of the decisive stages."""
     tallies = [Tally.read(counts, stage) for stage in decisive]
