@@ -80,7 +80,7 @@ def test_running_on_repeating_the_start_and_thinking_leave_a_completion_exact(dr
 def test_a_control_that_refuses_makes_the_probe_invalid():
     probe = PROBE | {"control": {"model": "other"}}
     result = study(probe, DATA, reciter(["seen"]), lambda _: Reply(status="recitation"))
-    assert (result.verdict, result.metrics["control.recitation"]) == ("invalid", 60)
+    assert (result.verdict, result.metrics["control.recitation"]) == ("invalid", 1)
 
 
 def test_completing_a_template_is_no_memory():

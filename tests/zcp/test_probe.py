@@ -191,7 +191,9 @@ def test_withheld_replies_are_counted_apart_and_never_as_wrong():
         return Reply(status="recitation") if chance(request.digest) < 0.08 else model(solves=1)(request)
 
     metrics = study(QUICK, problems(100), withholds).metrics
-    assert metrics["accuracy"] == 1 and metrics["recitation"] >= 200 * metrics["unusable"] > 0
+    assert metrics["accuracy"] == 1 and 0 < metrics["recitation"] == pytest.approx(
+        metrics["unusable"], abs=0.02
+    )
 
 
 @pytest.mark.parametrize(

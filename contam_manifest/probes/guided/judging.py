@@ -6,11 +6,12 @@ from contam_manifest.stats.exact import fisher_p, mcnemar_p
 from contam_manifest.stats.gaps import Gap, net_gap_p
 from contam_manifest.stats.verdicts import Finding, Reason
 
-_SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "recitation", "too_short", "duplicates")
+_SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "too_short", "duplicates")
 _ARM = (
     "n",
     "effect",
     "unusable",
+    "recitation",
     "guesser.template",
     "rouge_l",
     "general.rouge_l",
@@ -57,6 +58,7 @@ def _of_arm(counts: Counts) -> dict[str, float]:
     metrics = {name: counts[name] for name in _SHOWN_COUNTS} | {
         "n": units,
         "unusable": (counts["guided.unusable"] + counts["general.unusable"]) / (2 * units),
+        "recitation": counts["recitation"] / (2 * units),
         "guesser.template": counts["guesser.template"] / units,
     }
     if not pairs:

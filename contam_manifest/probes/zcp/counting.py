@@ -19,6 +19,7 @@ def count(spec: ZcpSpec, items: Sequence[Item], stream: Callable[[int], Stream])
         "problems": len(versions),
         "thought": sum(version["thought"] for version in versions),
         "worked": sum(version["worked"] for version in versions),
+        "replies": sum(len(item.exchanges) for item in items),
         "recitation": sum(reply.status == "recitation" for item in items for _, reply in item.exchanges),
         "sensitivity.asked": len(checks),
         "sensitivity.hits": sum(check["right"] is True for check in checks),

@@ -16,8 +16,8 @@ _LEFT_OUT = (
     "twins_unchanged",
     "twins_same_answer",
 )
-_SHOWN_COUNTS = ("problems", "thought", "worked", "recitation", *_LEFT_OUT)
-_SUMMARY = ("n", "gap", "effect", "sensitivity", "unusable", "guesser.constant")
+_SHOWN_COUNTS = ("problems", "thought", "worked", *_LEFT_OUT)
+_SUMMARY = ("n", "gap", "effect", "sensitivity", "unusable", "recitation", "guesser.constant")
 _FORMS = ("{}", "reference.{}", "{}.p_value", "{}.confidence", "{}.unusable")
 
 
@@ -43,6 +43,7 @@ def of_arm(spec: ZcpSpec, counts: Counts) -> dict[str, float]:
         "n": pairs.units,
         "gap": lead / pairs.units,
         "sensitivity": counts["sensitivity.hits"] / counts["sensitivity.asked"],
+        "recitation": counts["recitation"] / counts["replies"],
         "guesser.constant": counts["guesser.constant"] / pairs.units,
     }
     if pairs.twin_wrong:
@@ -64,6 +65,7 @@ def _check(counts: Counts) -> None:
     if (
         min(counts.values()) < 0
         or not hits <= asked <= counts["units"] <= counts["problems"] / 2
+        or counts["recitation"] > counts["replies"]
         or counts["thought"] + counts["worked"] > unusable
         or max(counts["accuracy.maybe_original_only"], counts["accuracy.maybe_twin_only"]) > unusable
     ):
