@@ -156,7 +156,7 @@ class _Job:
         found = pin_model(wanted, self._manifest.path.parent, weights, fetch=not self._check)
         if not found:
             return Entry("model", name, "skipped", "its weights were not given")
-        old = {place: reduce(getattr, place, spec) for place in found}
+        old: dict[tuple[str, ...], Any] = {place: reduce(getattr, place, spec) for place in found}
         changed = [place for place in found if old[place] != found[place]]
         for place in changed:
             field = ".".join(place)
