@@ -21,13 +21,15 @@ _NAMES = [
 _THINGS = ["apples", "stamps", "marbles", "pencils", "tickets", "shells", "candles", "postcards"]
 _PLOTS = [
     (
-        "{0} {buys} {a} {big} {boxes} of {1} at the {shop}, and {each} one {holds} {b} {1}. On the way home, {0} "
-        "meets a {friend} and {gives} away {c} of them. How many {1} are {left} at the end of the day?",
+        "{0} {buys} {a} {big} {boxes} of {1} at the {shop}, and {each} one {holds} {b} {1}. "
+        "On the way home, {0} meets a {friend} and {gives} away {c} of them. "
+        "How many {1} are {left} at the end of the day?",
         lambda a, b, c: a * b - c,
     ),
     (
-        "{0} {owns} {a} {1} and {keeps} them in {big} {boxes}. {Later}, a {friend} from the {shop} {gives} {0} "
-        "{b} more {each} week for {c} weeks. If none are lost, how many {1} does {0} have {altogether}?",
+        "{0} {owns} {a} {1} and {keeps} them in {big} {boxes}. {Later}, a {friend} from the {shop} "
+        "{gives} {0} {b} more {each} week for {c} weeks. "
+        "If none are lost, how many {1} does {0} have {altogether}?",
         lambda a, b, c: a + b * c,
     ),
 ]

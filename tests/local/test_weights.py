@@ -74,9 +74,10 @@ def test_changed_weights_are_refused(tmp_path, model):
 
 
 def test_a_cached_commit_needs_no_network_and_stands_for_no_other(tmp_path, cached, monkeypatch):
-    spec = pinned(tmp_path, id="org/tiny", revision=COMMIT)
+    spec = ModelSpec(id="org/tiny", revision=COMMIT)
     assert score(spec, tmp_path) == score(pinned(tmp_path), tmp_path)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert pinned(tmp_path, id="org/tiny", revision=COMMIT) == spec
     with pytest.raises(RunError, match="could not be fetched"):
         score(ModelSpec(id="org/tiny", revision="b" * 40), tmp_path)
 
@@ -153,6 +154,12 @@ def test_a_checkpoint_with_weights_missing_or_broken_is_refused(tmp_path, model)
     path.write_text("version https://git-lfs.github.com/spec/v1\n")
     with pytest.raises(InputError, match="could not be loaded"):
         score(pinned(tmp_path), tmp_path)
+
+
+def test_a_checkpoint_saved_without_its_tokenizer_is_refused(tmp_path, model):
+    model.save_pretrained(tmp_path / "bare")
+    with pytest.raises(InputError, match="has no tokenizer"):
+        pinned(tmp_path, id="./bare")
 
 
 def test_a_sharded_checkpoint_loads(tmp_path, model):

@@ -45,6 +45,7 @@ class VllmBackend(LocalBackend):
         settings: dict[str, Any] = {
             "dtype": self.dtype,
             "load_format": "safetensors",
+            "config_format": "hf",
             "trust_remote_code": False,
             # Not the checkpoint's, which could add a repetition penalty to greedy decoding.
             "generation_config": "vllm",

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 from contam_manifest.data.digests import dir_hash
 from contam_manifest.data.paths import below
-from contam_manifest.errors import InputError, MismatchError, RunError, missing_extra
+from contam_manifest.errors import ContamError, InputError, MismatchError, RunError, missing_extra
 from contam_manifest.manifest.models import Adapter, ModelSpec
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 # Neither code nor pickles, nor the other runtimes' copies that repositories keep in subfolders.
 _FETCHED = ["*.safetensors", "*.json", "*.txt", "*.model", "*.jinja"]
 _SKIPPED = ["*/*", "consolidated*"]
+_TOKENIZERS = ("tokenizer.json", "tokenizer.model", "spiece.model", "vocab.json", "vocab.txt")
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ class Checkpoint:
         if self._given is None:
             if self._commit is None:
                 raise InputError(f"{self._name} is pinned by digest. Give its folder: --weights MODEL=PATH")
+            with suppress(ContamError):
+                return self._snapshot(self._commit, cached_only=True)
+            log.info("Fetching %s from the Hugging Face Hub.", self.spec.id)
             return self._snapshot(self._commit)
         if not self._given.is_dir():
             raise InputError(f"{self._name}: {self._given} is not a folder.")
@@ -119,17 +123,17 @@ class Checkpoint:
         with self._hub() as hub:
             return str(hub.HfApi().model_info(self.spec.id, revision=self.spec.revision).sha)
 
-    def _snapshot(self, commit: str) -> Path:
-        options = {"revision": commit, "allow_patterns": _FETCHED, "ignore_patterns": _SKIPPED}
+    def _snapshot(self, commit: str, *, cached_only: bool = False) -> Path:
         with self._hub() as hub:
-            try:
-                path = Path(hub.snapshot_download(self.spec.id, local_files_only=True, **options))
-                self._check_layout(path)
-            except (OSError, InputError):
-                log.info("Fetching %s from the Hugging Face Hub.", self.spec.id)
-                path = Path(hub.snapshot_download(self.spec.id, **options))
-                self._check_layout(path)
-        return path
+            path = hub.snapshot_download(
+                self.spec.id,
+                revision=commit,
+                allow_patterns=_FETCHED,
+                ignore_patterns=_SKIPPED,
+                local_files_only=cached_only,
+            )
+        self._check_layout(Path(path))
+        return Path(path)
 
     @contextmanager
     def _hub(self) -> Iterator[Any]:
@@ -140,8 +144,6 @@ class Checkpoint:
             raise missing_extra("transformers", "A model from the Hugging Face Hub") from None
         try:
             yield huggingface_hub
-        except InputError:
-            raise
         except errors.RevisionNotFoundError:
             raise InputError(f"{self._name} has no revision {self.spec.revision} on the Hub.") from None
         except (errors.RepositoryNotFoundError, errors.HFValidationError):
@@ -161,8 +163,11 @@ class Checkpoint:
         if not is_adapter and (path / "adapter_config.json").exists():
             raise InputError(f"{self._name} is an adapter. Name its base as `id`, and it under `adapter`.")
         config = read_json(path / ("adapter_config.json" if is_adapter else "config.json"))
-        if is_adapter and config.get("peft_type") != "LORA":
-            raise InputError(f"{self._name} is not a LoRA adapter, the one kind that is supported.")
+        if is_adapter and (config.get("peft_type") != "LORA" or config.get("alora_invocation_tokens")):
+            raise InputError(f"{self._name} is not a plain LoRA adapter, the one kind that is supported.")
+        # Without these the library makes an empty tokenizer, and says nothing.
+        if not is_adapter and not any((path / name).is_file() for name in _TOKENIZERS):
+            raise InputError(f"{self._name} has no tokenizer in {path}. Save it there with save_pretrained.")
         names = {"adapter_model.safetensors"} if is_adapter else _weight_files(path, config)
         for name in sorted(names):
             if Path(name).name != name or not name.endswith(".safetensors") or not (path / name).is_file():
