@@ -120,6 +120,21 @@ def test_a_draw_is_the_seed(backend):
     assert server.requests == [sampled]
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "max_tokens=2048 cannot be greater than max_model_len=1024.",
+        "This model's maximum context length is 2048 tokens. However, you requested 2048 output tokens.",
+    ],
+)
+def test_a_prompt_that_fits_is_answered_though_its_limit_does_not(message):
+    def small_context(call):
+        return Fault(400, {"error": {"message": message}}) if "max_tokens" in call.body else None
+
+    with serve(lambda _: "It is 4.", before=small_context) as server:
+        assert ask(server, [question(max_tokens=2048)])[0][0].text == "It is 4."
+
+
 def newer_model(call):
     if "max_tokens" in call.body and "chat" in call.path:
         return Fault(

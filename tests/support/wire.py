@@ -53,7 +53,7 @@ class OpenAI:
         if habits.score and (body.get("echo") or "prompt_logprobs" in body):
             last = "".join(tokens_of(prefill)[-1:])
             return Request("score", messages, prefill.removesuffix(last), last)
-        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        limit = body.get("max_tokens") or body.get("max_completion_tokens", 0)
         stop, temperature = tuple(body.get("stop", ())), float(body.get("temperature", 1))
         return Request("generate", messages, prefill, "", limit, stop, temperature, body.get("seed", 0))
 

@@ -1,5 +1,6 @@
 """OpenAI, Groq and every server that speaks their API, through the openai SDK."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -16,6 +17,10 @@ from contam_manifest_runners.backends.faults import HttpError, TransientError, r
 from contam_manifest_runners.backends.hosted import Body, HostedBackend
 
 _STATUS: dict[str, Status] = {"length": "cut_off", "content_filter": "refused"}
+# The prompt may fit, but not with `max_tokens` after it.
+_NO_ROOM = re.compile(
+    r"cannot be greater than max_model_len|maximum context length.{0,200}(requested|your request has)"
+)
 
 # A token's text and its log-probability. The first token of a text has none.
 Token = tuple[str, float | None]
@@ -62,7 +67,7 @@ class OpenAIBackend(HostedBackend):
         return {"reasoning_effort": "none" if level == "off" else level} if level else {}
 
     def without(self, refused: Collection[str], body: Body) -> Body:
-        if "max_tokens" in refused:
+        if "max_tokens" in refused and "max_tokens" in body:
             body = body | {"max_completion_tokens": body["max_tokens"]}
         return super().without(refused, body)
 
@@ -71,21 +76,33 @@ class OpenAIBackend(HostedBackend):
 
     def _complete(self, request: Request, prefill: str, limit: int, fields: Body) -> Body:
         """Post to the chat API or, for a request without messages, to the plain one."""
-        body = {"model": self.spec.id, "max_tokens": limit, **fields}
+        body = {"model": self.spec.id, **fields}
         if not request.messages:
-            try:
-                return self.post("/completions", body | {"prompt": prefill} | self.spec.extra_body)
-            except HttpError as error:
-                if error.status not in (404, 405):
-                    raise
-                # Many servers and models only chat, and that is no reason to give up their other probes.
-                said = self.address.without_key(error.message)
-                raise RejectedError("the server has no /completions for this model.", said) from None
+            return self._post_document(body | {"prompt": prefill, "max_tokens": limit} | self.spec.extra_body)
         body["messages"] = request.form()["messages"]
         if prefill:
             body["messages"].append({"role": "assistant", "content": prefill})
             body |= self.prefill_fields
-        return self.post("/chat/completions", body | self.reasoning_fields() | self.spec.extra_body)
+        return self._post_chat(body | self.reasoning_fields() | self.spec.extra_body, limit)
+
+    def _post_chat(self, body: Body, limit: int) -> Body:
+        try:
+            return self.post("/chat/completions", body | {"max_tokens": limit})
+        except HttpError as error:
+            if error.status != 400 or not _NO_ROOM.search(error.message):
+                raise
+        # The context ends before the limit does, so it is the limit, as for a model that runs in process.
+        return self.post("/chat/completions", body)
+
+    def _post_document(self, body: Body) -> Body:
+        try:
+            return self.post("/completions", body)
+        except HttpError as error:
+            if error.status not in (404, 405):
+                raise
+            # Many servers and models only chat, and that is no reason to give up their other probes.
+            said = self.address.without_key(error.message)
+            raise RejectedError("the server has no /completions for this model.", said) from None
 
     def _details(self, answer: Body) -> Body:
         usage = answer.get("usage") or {}
