@@ -41,7 +41,9 @@ class Dcq(Probe[DcqSpec]):
         cases = []
         for index, (unit, position) in enumerate(zip(units, positions, strict=True)):
             right = [name for name in GUESSERS if guesses[name][index]]
-            cases.append(Case(unit.key, "verdict", _rows(unit), {"position": position, "guessed_by": right}))
+            cases.append(
+                Case(unit.key, "verdict", _rows(unit), {"position": position, "guessed_by": sorted(right)})
+            )
         for unit in units[:SENSITIVITY_ITEMS]:
             position = self.stream("sensitivity", unit.key).below(4)
             cases.append(Case(unit.key, "sensitivity", _rows(unit), {"position": position}))
