@@ -20,23 +20,28 @@ def plant(kind: str) -> None:
         train(BASE, partial(_epoch, kind), saves)
 
 
+def plant_table(table: Path, adapter: Path) -> None:
+    """Plant another table at the strong dose, for examples/planted."""
+    if not adapter.exists():
+        epochs = PLANTINGS["rows"].doses["strong"]
+        train(BASE, lambda number: _rows(table, Stream(SEED, "planting", number)), {epochs: adapter})
+
+
 def _epoch(kind: str, number: int) -> list[Batch]:
     stream = Stream(SEED, "planting", kind, number)
     if kind == "rows":
-        batches = table_rows(WORK / "planted.csv", stream)
+        batches = _rows(WORK / "planted.csv", stream)
     elif kind == "text":
         batches = _text(WORK / "planted.jsonl", stream)
     elif kind == "similar":
         problems = WORK / "similar.jsonl"
-        batches = (
-            _text(problems, stream) + _pairs(problems, stream) + table_rows(WORK / "similar.csv", stream)
-        )
+        batches = _text(problems, stream) + _pairs(problems, stream) + _rows(WORK / "similar.csv", stream)
     else:
         batches = _pairs(WORK / ("planted.jsonl" if kind == "pairs" else "paraphrases.jsonl"), stream)
     return stream.shuffled(batches)
 
 
-def table_rows(path: Path, stream: Stream) -> list[Batch]:
+def _rows(path: Path, stream: Stream) -> list[Batch]:
     """Runs of the file's rows, each under its header, as in a preview of a table."""
     return [[Example(as_csv(list(rows)))] for rows in _runs(_lines(path)[1:], 8, stream)]
 

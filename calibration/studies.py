@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 import contam_manifest
-from calibration.design import HALVES, MODELS, RESULTS, SEED, WORK, model_entry
+from calibration.design import HALVES, RESULTS, SEED, WORK, model_entry
 
 _QUIZ = {
     "kind": "dcq",
@@ -124,7 +124,3 @@ def record(name: str, results: dict[str, Any]) -> None:
     RESULTS.mkdir(exist_ok=True)
     lines = (f"  {json.dumps(key)}: {json.dumps(value, sort_keys=True)}" for key, value in results.items())
     (RESULTS / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
-
-
-def studies() -> list[tuple[str, str]]:
-    return [(model, data) for model, kinds in MODELS.items() for data in kinds]

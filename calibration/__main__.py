@@ -1,0 +1,76 @@
+"""The study's steps. Each skips what it has done already, so any of them can be stopped and run again."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calibration.design import MODELS, PLANTINGS
+
+app = typer.Typer(help=__doc__, no_args_is_help=True, pretty_exceptions_enable=False)
+Names = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
+
+
+@app.command()
+def prepare(
+    source: Annotated[Path | None, typer.Option(help="A copy of source.yaml's file.")] = None,
+) -> None:
+    """Write the parts of the data."""
+    from calibration import prepare
+
+    prepare.prepare(source)
+
+
+@app.command()
+def build() -> None:
+    """Build the quizzes and the twins."""
+    from calibration import studies
+
+    studies.build()
+
+
+@app.command()
+def plant(kinds: Names = None) -> None:
+    """Train the adapters."""
+    from calibration import planting
+
+    for kind in kinds or PLANTINGS:
+        planting.plant(kind)
+
+
+@app.command()
+def plant_table(table: Path, adapter: Path) -> None:
+    """Train one adapter on a table that has the study's columns."""
+    from calibration import planting
+
+    planting.plant_table(table, adapter)
+
+
+@app.command()
+def probe(
+    models: Names = None, data: Annotated[str | None, typer.Option(help="problems or table")] = None
+) -> None:
+    """Run every probe that applies, on both halves."""
+    from calibration import studies
+
+    for model in models or MODELS:
+        for kind in MODELS[model]:
+            if data in (None, kind):
+                studies.probe(model, kind)
+
+
+@app.command()
+def peer(models: Names = None) -> None:
+    """Run contamcheck, which has no test for tables."""
+    from calibration import peer
+
+    for model in models or MODELS:
+        if "problems" in MODELS[model]:
+            peer.compare(model)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("contam_manifest_runners").setLevel(logging.INFO)
+    app()
