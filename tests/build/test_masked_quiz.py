@@ -55,6 +55,7 @@ def test_a_thing_is_renamed_everywhere_or_nowhere():
 def test_articles_agree_and_rates_are_reworded():
     assert rewordings("Such a mistake.") == set()
     assert rewordings("$3 per hour") == {"$3 an hour", "$3 each hour", "$3 every hour"}
+    assert rewordings("3 in total") == {"3 in all"}
 
 
 def test_a_manifest_can_add_synonyms():

@@ -68,6 +68,16 @@ def test_twins_have_new_right_answers_as_long_and_as_round(tmp_path):
             lambda bags, each, eaten: bags * each - eaten,
         ),
         (
+            "Jo has 14 quarts, Al 6 fewer and Bo 23. How many in all?",
+            "Al has 14-6=8 quarts. In all, <<14+8+23=45>>45",
+            lambda jo, fewer, bo: 2 * jo - fewer + bo,
+        ),
+        (
+            "Jo runs 3 miles on Monday, Tuesday and Friday, and 14 on Sunday. How far?",
+            "<<3*3=9>>9, and <<9+14=23>>23",
+            lambda miles, sunday: 3 * miles + sunday,
+        ),
+        (
             "Spiders have 8 legs. How many legs have 14 spiders?",
             "<<8*14=112>>112",
             lambda _, spiders: 8 * spiders,
@@ -103,6 +113,8 @@ def test_numbers_that_coincide_or_that_are_implied_do_not_spoil_the_answer(quest
         ("Add 13 and 14.", "<<13**14**14=27>>27", "not exact"),
         ("Add 13 and 14.", "<<13/0=27>>27", "not exact"),
         ("Add 13 and 14, then 15.", "Add 27 and 15: <<27+15=42>>42", "origin is not shown"),
+        ("Jo has 14 quarts, Al 6 fewer. In all?", "Al = 8, so <<14+8=22>>22", "no step gives"),
+        ("Of 4 pies, Jo ate 13 bits and Al 14. Bits eaten?", "<<13+14=27>>27", "no step uses"),
         ("Is 13*14 or 15*16 more?", "<<13*14=182>>182 and <<15*16=240>>240", "comparison"),
         ("Of 27 pets, 13 are cats and 14 dogs. Paws?", "<<13*4+14*4=108>>108", "no step uses"),
         ("Share 13 among 4, to the nearest cent.", "<<13/4=3.25>>3.25", "rounds"),

@@ -83,7 +83,7 @@ common widespread, crucial vital essential, greater larger, greater higher, grea
 oldest eldest, named called, among amongst, among between, toward towards, until till, on upon, in inside,
 in during, in into, below under beneath, over above, during throughout, after following, besides alongside,
 through via, that which, these those, someone somebody, everyone everybody, anyone anybody, will would,
-can could, may might, must should, at in, at for, on onto, and plus, some several, later afterwards
+can could, may might, must should, at in, at for, on onto, some several, later afterwards
 """
 # The past and the past participle.
 _IRREGULAR_VERBS = """
@@ -123,6 +123,8 @@ class Lexicon:
             group = rates
         elif before == "in" and word in ("all", "total"):
             group = {"all", "total"}
+        elif word == "in" and after in ("all", "total"):
+            group = set()
         return tuple(sorted(group - {word}))
 
 
