@@ -25,8 +25,13 @@ COMMANDS = {
     "validate": ["validate study.yaml"],
     "pin": ["pin study.yaml", "pin study.yaml --check", "pin unpinned.yaml"],
     "build": ["build building.yaml ENDPOINT"],
-    "run": ["run study.yaml --out again --json ENDPOINT"],
+    "run": [
+        "run study.yaml --out again --json ENDPOINT",
+        "run bundle --out repeated --anonymous DATA ENDPOINT",
+        "run bundle --spot-check 9 --out spots DATA ENDPOINT",
+    ],
     "verify": ["verify bundle DATA", "verify bundle --json DATA"],
+    "report": ["report bundle --format all DATA"],
     "disclose": [
         "disclose bundle --item 0 --out opened.json DATA",
         f"disclose bundle --item {MARKER} --out never.json DATA",

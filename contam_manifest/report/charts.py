@@ -1,0 +1,74 @@
+"""What a plot shows, apart from how it is drawn."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from contam_manifest.stats.exact import lower, upper
+from contam_manifest.stats.verdicts import Verdict
+
+# What is on trial, what it is set against, and what has no model behind it.
+Role = Literal["model", "comparison", "guesser"]
+
+
+@dataclass(frozen=True)
+class Point:
+    """A value from 0 to 1, with its interval if it is a rate."""
+
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+def rate(hits: float, trials: float) -> Point | None:
+    """Return a rate with its exact 95% interval. Hits that are a sum of means are rounded outwards."""
+    if not trials:
+        return None
+    return Point(
+        hits / trials, (lower(math.floor(hits), trials, 0.025), upper(math.ceil(hits), trials, 0.025))
+    )
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    role: Role
+    # One for each place on the axis; None where nothing was measured.
+    points: Sequence[Point | None]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One row for each contestant."""
+
+    rows: Sequence[tuple[str, Role, Point | None]]
+    chance: float | None = None
+
+
+@dataclass(frozen=True)
+class Columns:
+    groups: Sequence[str]
+    series: Sequence[Series]
+    chance: float | None = None
+
+
+@dataclass(frozen=True)
+class Lines:
+    axis: str
+    places: Sequence[float]
+    series: Sequence[Series]
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    # Each cell's verdict and effect, by row and then by column. Every row has the same columns.
+    rows: Mapping[str, Mapping[str, tuple[Verdict, float | None]]]
+
+
+@dataclass(frozen=True)
+class Plot:
+    # Part of its file's name.
+    slug: str
+    title: str
+    caption: str
+    chart: Ranking | Columns | Lines | HeatMap

@@ -1,0 +1,53 @@
+"""Where a report goes: outside its bundle, and never over a file that differs, unless told to."""
+
+import os
+from pathlib import Path
+
+from contam_manifest.bundle.files import require_outside, staging
+from contam_manifest.bundle.verification import Verification
+from contam_manifest.errors import InputError, suggest
+from contam_manifest.report.formats import render
+
+# The formats that are one file.
+_SUFFIXES = {"html": ".html", "markdown": ".md", "latex": ".tex", "csv": ".csv"}
+_FOLDERS = {"plots": ["plots"], "all": [*_SUFFIXES, "plots"]}
+
+
+def destination(bundle: Path, out: Path | None, form: str | None) -> tuple[Path, str]:
+    """Settle the place and the format, each of which can follow from the other. Raises InputError."""
+    if form is None:
+        by_suffix = {suffix: name for name, suffix in _SUFFIXES.items()}
+        if not (form := "html" if out is None else by_suffix.get(out.suffix.lower())):
+            raise InputError(
+                f"--out {out}: its name gives no format. End it in {', '.join(by_suffix)}, or add --format "
+                "(`--format all` fills a folder)."
+            )
+    if form not in _SUFFIXES and form not in _FOLDERS:
+        raise InputError(f"--format: there is no format '{form}'. {suggest(form, [*_SUFFIXES, *_FOLDERS])}")
+    if out is None:
+        named = bundle.resolve() if bundle.name in ("", "..") else bundle
+        ending = _SUFFIXES.get(form) or {"plots": "-plots", "all": "-report"}[form]
+        out = named.parent / (named.name.removesuffix(".zip") + ending)
+    require_outside(out, bundle)
+    if out.exists() and out.is_dir() != (form in _FOLDERS):
+        wanted = "folder" if form in _FOLDERS else "file"
+        raise InputError(
+            f"{out} is not a {wanted}, and the format {form} needs one. Name another with --out."
+        )
+    return out, form
+
+
+def write_report(found: Verification, out: Path, form: str, *, force: bool = False) -> list[Path]:
+    """Write a format to its `destination`, and return the files. On InputError nothing was written."""
+    rendered = render(found, _FOLDERS.get(form, [form]))
+    if not rendered:
+        raise InputError("this bundle has nothing to plot: it has no probe, or only invalid ones.")
+    files = {out / name if form in _FOLDERS else out: text.encode() for name, text in rendered.items()}
+    for path, content in files.items():
+        if os.path.lexists(path) and not force and not (path.is_file() and path.read_bytes() == content):
+            raise InputError(f"{path} exists and differs. Pass --force to replace it, or another --out.")
+    for path, content in files.items():
+        with staging(path) as staged:
+            staged.write_bytes(content)
+            staged.replace(path)
+    return list(files)

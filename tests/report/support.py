@@ -1,0 +1,120 @@
+"""Studies that fill every part of a report, and readers for what a report holds."""
+
+import base64
+import gzip
+import json
+import os
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from contam_manifest.exchange import Reply
+from tests.support import dcq_models, tabular_models, zcp_models
+from tests.support.bundles import PROBES, make_bundle, parrot, write_study
+from tests.support.common import cli
+
+SCRIPT = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
+HOSTILE = f"=1+1 {SCRIPT} \\input{{x}} \x1b[2J\u202e $x$ 5% [a](b) | *c* `d` & [[ 7*7 ]] www.a.example \uffff"
+TITLE = f"{HOSTILE} Étude Dvořák Łódź α 模型 🙂\n# second line"
+
+
+def probe(kind, **more):
+    return {"kind": kind, "model": "model", **PROBES[kind], **more}
+
+
+def varied_bundle(folder, size=120):
+    """Every kind of probe and of verdict, a grid, a sweep, and a claim that fails."""
+    probes = {
+        "wording": probe("dcq"),
+        "shortcut": probe("zcp", truncate=[0.25, 0.5, 1], sample=60),
+        "rows": probe(
+            "tabular-choice",
+            sample=30,
+            variants=["real", "like", "obfuscated", "swapped"],
+        ),
+        "sweep": probe(
+            "dcq", levels=False, sample=30, grid={"temperature": [0, 0.5, 1], "model": ["model", "other"]}
+        ),
+        "text": probe("tabular-recall", tests=["row_completion", "header"], sample=20),
+        "recital": probe("guided-completion", sample=10),
+        "sequence": probe("order", dataset="quiz"),
+    }
+    del probes["sweep"]["model"]
+    claims = [
+        {"probe": "wording", "verdict": "not_detected"},
+        {"probe": "wording", "metric": "level_max", "at_most": 0.3},
+        {"probe": "shortcut", "verdict": "not_detected"},
+        {"probe": "sweep", "verdict": ["inconclusive", "invalid"]},
+    ]
+    path = write_study(
+        folder, size=size, probes=probes, claims=claims, title="Has the model seen our data?", seed=3
+    )
+    solver = zcp_models.model(remembers=0.6, solves=0.1)
+    table = tabular_models.Reader((folder / "table.csv").read_text(), 0.5)
+    quiz = dcq_models.reader(otherwise=lambda options: "E" if len(options[0]) % 9 else "A")
+
+    def model(request):
+        prompt = "".join(message.content for message in request.messages) + request.prefill
+        if "E) None of these" in prompt:
+            return "Hmm." if request.temperature == 1 else quiz(request)
+        if "crates of" in prompt:
+            return solver(request)
+        return table(request) if "FINAL_ANSWER" in prompt else parrot(request)
+
+    return make_bundle(path, model=model)
+
+
+def hostile_bundle(folder):
+    """Markup and commands in the title, a model's id, a grid's labels, the records and the replies."""
+    path = write_study(
+        folder,
+        marker=HOSTILE,
+        title=TITLE,
+        models={"model": {"backend": "openai", "id": HOSTILE}},
+        probes={"quiz_1": probe("dcq", grid={"benchmark": [HOSTILE, "[x]"]}, split="test")},
+        claims=[{"probe": "quiz_1", "metric": "level_max", "at_most": 1}],
+    )
+    reader = dcq_models.reader()
+    return make_bundle(
+        path, model=lambda r: Reply(text=f"<think>{HOSTILE}</think>{reader(r)}", served_by=HOSTILE)
+    )
+
+
+def write_all(bundle, *flags, expected=0):
+    """Return the folder that `report --format all` fills."""
+    done = cli("report", bundle, "--format", "all", *flags)
+    assert done.returncode == expected, done.stderr
+    return bundle.with_name("bundle-report")
+
+
+def transcript_of(page):
+    packed = re.search('id="transcript">(.*?)</script>', page)[1]
+    return json.loads(gzip.decompress(base64.b64decode(packed))) if packed else {"lines": [], "items": []}
+
+
+def missing(what):
+    """Skip, except in CI, where a test that never ran must not pass for a good one."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def program(name, package):
+    return shutil.which(name) or missing(f"{name} on PATH (Debian's {package})")
+
+
+@contextmanager
+def chromium():
+    path = program("chromium", "chromium")
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        missing("playwright (pip install playwright)")
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=flags)
