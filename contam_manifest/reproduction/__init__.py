@@ -1,0 +1,1 @@
+"""Comparing a bundle with what its models say when they are asked again. Nothing here asks one."""

@@ -1,0 +1,155 @@
+"""A repetition or a spot check for a person, in plain words, and for a program, as JSON."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from contam_manifest.bundle.statement import result_fields
+from contam_manifest.manifest.document import Manifest
+from contam_manifest.probes.registry import make_probe
+from contam_manifest.report.terminal import paragraph, table
+from contam_manifest.report.words import number
+from contam_manifest.reproduction.noise import count
+from contam_manifest.reproduction.replies import TOLERANCE, Compared
+from contam_manifest.reproduction.spot_check import CONFIDENCE, Checked, SpotCheck
+from contam_manifest.reproduction.whole import Repeated, Repetition
+
+_CHANGES = ("same", "reworded", "changed")
+_GUIDED = "guided-completion"
+_KEY = (
+    "A reworded reply is another text with the same outcome. A changed one gives its item another outcome, "
+    "or is a score beyond the tolerance."
+)
+_CAUSES = (
+    "That alone does not show forgery: the weights may not be the author's, or a served model may have "
+    "changed behind its name."
+)
+
+
+def spot_check_text(check: SpotCheck) -> str:
+    rows: list[Sequence[str]] = [
+        ("probe", "replies", "recorded", "asked again", "reworded", "changed", "forged, at most")
+    ]
+    rows += [
+        (p.cell, p.kind, *map(str, (p.replies, p.asked, p.reworded, p.changed)), _bound(p))
+        for p in check.pools
+    ]
+    notes = [f"Pivotal replies are those that the verdict rests on. {_KEY}"]
+    if not check.faults and any(pool.most_forged is not None for pool in check.pools):
+        notes.append(
+            f"The last column is what this check rules out, at {CONFIDENCE:.0%} confidence: if more of a "
+            "row's replies had been forged to change an outcome or a score, the chance of finding so few "
+            f"would have been under {1 - CONFIDENCE:.0%}. Fewer can be enough to turn a verdict that is near "
+            "its threshold, and only a whole run rules that out."
+        )
+    notes += _allowances(check.compared, check.drift)
+    if any(pool.kind == "sampled" for pool in check.pools):
+        notes.append(
+            "No share of forged samples is ruled out: only a forgery that moves many of them one way shows. "
+            "A whole run compares the rates."
+        )
+    if any(c.steadiness == "unsteady" and c.recorded.probe.spec.kind == _GUIDED for c in check.compared):
+        notes.append(f"For {_GUIDED} on such a model, the outcome is only whether a reply is near-exact.")
+    closing = "The spot check passed."
+    if changed := sum(pool.changed for pool in check.pools if pool.kind != "sampled"):
+        closing = (
+            f"The spot check passed, but {changed} of the replies changed. Noise can do that, and so can a "
+            "few forged replies: run the whole study to settle it."
+        )
+    return _page([table(rows)], notes, check.faults, "THE SPOT CHECK FAILED." if check.faults else closing)
+
+
+def spot_check_json(check: SpotCheck) -> dict[str, Any]:
+    return {
+        "passed": not check.faults,
+        "faults": list(check.faults),
+        "confidence": CONFIDENCE,
+        "drift": check.drift,
+        "pools": list(map(asdict, check.pools)),
+        "differences": _differences(check.compared),
+    }
+
+
+def repetition_text(manifest: Manifest, repetition: Repetition) -> str:
+    verdicts: list[Sequence[str]] = [("probe", "in the bundle", "in this run", "replies compared", *_CHANGES)]
+    metrics: list[Sequence[str]] = [("probe", "metric", "in the bundle", "in this run")]
+    notes = [_KEY, *_allowances(repetition.compared, repetition.drift)]
+    for cell in manifest.cells:
+        both = repetition.cells[cell.name]
+        tally = (len(both.compared), *(count(both.compared, change) for change in _CHANGES))
+        verdicts.append((cell.name, both.first.verdict, both.again.verdict, *map(str, tally)))
+        shown = ("n", "effect", "upper_bound", *make_probe(cell.spec, manifest.seed).headline)
+        for name in dict.fromkeys(shown):
+            if (values := [result.metrics.get(name) for result in (both.first, both.again)]) != [None, None]:
+                metrics.append((cell.name, name, *map(number, values)))
+        metrics.append((cell.name, "p", number(both.first.p_value), number(both.again.p_value)))
+        if repetition.seed is not None:
+            notes.append(_novelty(cell.name, both, repetition.seed))
+    closing = "Reproduced: every verdict is the bundle's."
+    if differing := [name for name, c in repetition.cells.items() if c.first.verdict != c.again.verdict]:
+        closing = (
+            f"Nothing contradicts the bundle, but the verdict of {', '.join(differing)} depends on the draw. "
+            "A larger sample would settle it."
+        )
+    closing = "NOT REPRODUCED." if repetition.faults else closing
+    return _page([table(verdicts), table(metrics)], notes, repetition.faults, closing)
+
+
+def repetition_json(repetition: Repetition) -> dict[str, Any]:
+    return {
+        "passed": not repetition.faults,
+        "faults": list(repetition.faults),
+        "drift": repetition.drift,
+        "seed": repetition.seed,
+        "probes": {
+            name: {
+                "original": result_fields(cell.first),
+                "replies": {change: count(cell.compared, change) for change in _CHANGES},
+                "units": cell.units,
+                "new_units": cell.new_units,
+            }
+            for name, cell in repetition.cells.items()
+        },
+        "differences": _differences(repetition.compared),
+    }
+
+
+def _bound(pool: Checked) -> str:
+    if pool.most_forged is None:
+        return "cannot tell"
+    return f"{pool.most_forged} ({math.ceil(100 * pool.most_forged / pool.replies)}%)"
+
+
+def _novelty(name: str, cell: Repeated, seed: int) -> str:
+    said = f"{name}: with seed {seed}, {cell.new_units} of the {cell.units} items are new."
+    if cell.new_units:
+        return said
+    return f"{said} The author probed all that the data, or its quiz or twins, allow; only shuffles are new."
+
+
+def _allowances(compared: Sequence[Compared], drift: float) -> list[str]:
+    sentences = {
+        "exact": "ran in float32 both times, so no outcome may change, nor a score by over "
+        f"{TOLERANCE['exact']} nats a token.",
+        "unsteady": f"is served or ran in 16 bits, so {100 * drift:g}% of its replies may change (--drift), "
+        f"and a score may move by {TOLERANCE['unsteady']} nats a token. A forger could hide within that.",
+        "sampled": "was sampled above temperature 0, so any one reply may differ, and only the direction of "
+        "the changes is tested.",
+    }
+    kinds = sorted({(each.recorded.model, each.steadiness) for each in compared})
+    return [f"Model '{model}' {sentences[steadiness]}" for model, steadiness in kinds]
+
+
+def _differences(compared: Sequence[Compared]) -> list[dict[str, str]]:
+    """Name the changed replies by their line in the evidence. A closed request's digest is in none."""
+    return [
+        {"probe": each.recorded.cell.name, "arm": each.recorded.role, "request": each.recorded.request.digest}
+        for each in compared
+        if each.change == "changed" and not each.recorded.closed
+    ]
+
+
+def _page(tables: list[str], notes: list[str], faults: Sequence[str], closing: str) -> str:
+    ending = [paragraph(closing, 0), *map(paragraph, faults), *([paragraph(_CAUSES, 0)] if faults else [])]
+    return "\n\n".join([*tables, *(paragraph(note, 0) for note in notes), "\n".join(ending)])

@@ -1,0 +1,185 @@
+import json
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import hypergeom
+
+from contam_manifest import verify
+from contam_manifest.exchange import Reply
+from contam_manifest.probes.registry import KINDS
+from contam_manifest.reproduction import noise
+from contam_manifest.reproduction.drawing import Pool, draw, pools_of
+from contam_manifest.reproduction.replies import compare, exact_models, recorded_replies
+from contam_manifest.reproduction.spot_check import most_forged
+from tests.reproduction.support import again, quiz_bundle, remembers
+from tests.support import zcp_models
+from tests.support.bundles import data_flags, files_of, make_bundle, parrot, write_study
+from tests.support.common import cli
+from tests.support.dcq_models import scorer
+
+
+def pools(bundle):
+    found = verify(bundle)
+    return {pool.kind: pool.replies for pool in pools_of(found, found.manifest.cells[0])}
+
+
+def test_an_honest_bundle_passes_and_the_check_says_what_it_rules_out(cleared):
+    before = files_of(cleared)
+    done = again(cleared, remembers(0), "--spot-check", 50)
+    assert (done.returncode, len(done.requests)) == (0, 50), done.stderr
+    assert "wording pivotal 170 40 0 0 10 (6%)" in done.words
+    assert done.words.endswith("The spot check passed.")
+    assert files_of(cleared) == before
+
+
+@pytest.mark.parametrize(("bundle", "truth"), [("cleared", 60), ("accused", 0)])
+def test_a_fabricated_bundle_passes_verify_and_fails_the_check(request, bundle, truth, tmp_path):
+    bundle = request.getfixturevalue(bundle)
+    verified = cli("verify", bundle)
+    assert (verified.returncode, "cannot know" in verified.stdout) == (0, True)
+    done = again(bundle, remembers(truth), "--spot-check", 50, "--out", tmp_path / "check")
+    assert (done.returncode, "THE SPOT CHECK FAILED" in done.stdout) == (3, True)
+    record = json.loads((tmp_path / "check" / "spot-check.json").read_text())["spot_check"]
+    assert len(record["differences"]) == sum(pool["changed"] for pool in record["pools"]) > 0
+
+
+def test_a_few_changes_pass_for_a_served_model_with_a_warning_unless_it_may_not_drift(cleared):
+    lenient = again(cleared, remembers(3), "--spot-check", 1000)
+    assert (lenient.returncode, "passed, but 3 of the replies changed" in lenient.words) == (0, True)
+    assert again(cleared, remembers(3), "--spot-check", 1000, "--drift", 0).returncode == 3
+
+
+def test_another_wording_of_the_same_answers_is_no_fault_in_a_served_model(cleared):
+    model = remembers(0)
+    done = again(cleared, lambda request: f"Answer: {model(request)}", "--spot-check", 20, "--json")
+    assert done.returncode == 0
+    assert sum(pool["reworded"] for pool in json.loads(done.stdout)["spot_check"]["pools"]) == 20
+
+
+def test_each_check_draws_anew_but_a_resumed_one_keeps_its_draw(cleared):
+    stopped = again(cleared, remembers(0), "--spot-check", 30, "--max-requests", 12)
+    assert (stopped.returncode, "resumes" in stopped.stderr) == (1, True)
+    resumed = again(cleared, remembers(0), "--spot-check", 30)
+    assert (resumed.returncode, len(stopped.requests) + len(resumed.requests)) == (0, 30)
+    second = again(cleared, remembers(0), "--spot-check", 30)
+    assert len(second.requests) == 30
+    assert set(second.requests) != {*stopped.requests, *resumed.requests}
+
+
+def test_the_pivotal_replies_are_those_that_the_verdict_rests_on(cleared, accused):
+    def tally(bundle):
+        pivotal = pools(bundle)["pivotal"]
+        return Counter((r.role, r.items[0].case.stage, r.reply.text != "E") for r in pivotal)
+
+    assert tally(cleared) == {("main", "verdict", False): 150, ("main", "sensitivity", True): 20}
+    assert tally(accused) == {("main", "verdict", True): 60, ("control", "verdict", False): 100}
+
+
+def test_in_zcp_both_sides_of_a_pair_are_pivotal_and_the_solutions_are_not(tmp_path):
+    study = write_study(tmp_path, ["zcp"], size=40)
+    bundle = make_bundle(study, model=zcp_models.model(remembers=0.8))
+    result = verify(bundle).results["zcp"]
+    pivotal = pools(bundle)["pivotal"]
+    assert result.verdict == "detected"
+    assert len(pivotal) == 2 * result.counts["main"]["accuracy.original_only"]
+    assert all(r.request.kind == "generate" and r.request.prefill for r in pivotal)
+
+
+def test_every_kind_of_probe_can_be_checked(tmp_path):
+    study = write_study(tmp_path, KINDS, size=8)
+    bundle = make_bundle(study, model=lambda r: "1" if "FINAL_ANSWER" in str(r.messages) else parrot(r))
+    found = verify(bundle)
+    for cell in found.manifest.cells:
+        recorded = [r for pool in pools_of(found, cell) for r in pool.replies]
+        assert len(recorded) == found.usage[cell.name]["main"].requests
+        assert {compare(r, r.reply, exact=True).change for r in recorded} == {"same"}
+        assert "changed" in {compare(r, Reply(status="refused"), exact=False).change for r in recorded}, (
+            cell.name
+        )
+
+
+def test_a_draw_is_uniform_and_a_large_cell_takes_nothing_from_a_small_one():
+    sized = [
+        Pool("a", "pivotal", range(20)),
+        Pool("a", "other", range(9999)),
+        Pool("b", "pivotal", range(9999)),
+    ]
+    draws = [draw(sized, 18, bytes([number])) for number in range(250)]
+    assert {tuple(len(set(sample)) for sample in samples) for samples in draws} == {(8, 2, 8)}
+    # Each of the 20 is drawn 100 times in 250, give or take 8.
+    assert all(70 < times < 130 for times in Counter(r for samples in draws for r in samples[0]).values())
+
+
+@given(st.lists(st.integers(0, 400), min_size=3, max_size=3).map(sorted))
+def test_the_bound_is_the_hypergeometric_one(numbers):
+    changed, asked, size = numbers[0], numbers[1], numbers[2] + 1
+    most = most_forged(size, asked, changed)
+    assert hypergeom.cdf(changed, size, most, asked) >= 0.05 - 1e-9
+    assert most == size or hypergeom.cdf(changed, size, most + 1, asked) < 0.05 + 1e-9
+
+
+def test_samples_are_compared_only_by_their_direction(tmp_path):
+    def sampler(rate, seed):
+        knows, forgets = remembers(150), remembers(0)
+        return lambda r: (knows if random.Random(f"{seed} {r.messages}").random() < rate else forgets)(r)
+
+    bundle = quiz_bundle(tmp_path, sampler(0.2, "author"), temperature=0.7)
+    honest = again(bundle, sampler(0.2, "reviewer"), "--spot-check", 60)
+    assert honest.returncode == 0
+    assert "cannot tell" in honest.words and "No share of forged samples is ruled out" in honest.words
+    assert again(bundle, sampler(0.9, "reviewer"), "--spot-check", 60).returncode == 3
+
+
+def test_scores_have_a_tolerance_that_depends_on_the_number_format(tmp_path):
+    found = verify(quiz_bundle(tmp_path, scorer(), size=8, answering="likelihood"))
+    recorded = recorded_replies(found, found.manifest.cells[0])[0]
+
+    def changes(*gaps):
+        moved = Reply(
+            logprobs=[value - gap for value, gap in zip(recorded.reply.logprobs, gaps, strict=False)]
+        )
+        return [compare(recorded, moved, exact).change for exact in (True, False)]
+
+    assert changes(1e-3, 1e-3) == ["same", "same"]
+    assert changes(0.1, 0) == ["changed", "same"]
+    assert changes(-0.4, 0.4) == changes(0.2, 0.2) == changes(0) == ["changed", "changed"]
+
+
+def test_in_float32_one_changed_outcome_or_many_other_texts_are_a_fault(cleared):
+    recorded = [r for r in pools(cleared)["pivotal"] if r.reply.text == "E"][:40]
+
+    def faults(*texts):
+        replies = [Reply(text=text) for text in (*texts, *"E" * 40)]
+        compared = [compare(r, reply, exact=True) for r, reply in zip(recorded, replies, strict=False)]
+        return noise.faults({"cell": compared}, 0.05, unselected=False)
+
+    assert not faults("E.")
+    assert "1 of 40 replies changed" in faults("A")[0]
+    assert "20 of 40 replies have another text" in faults(*["E."] * 20)[0]
+
+
+def test_only_an_attested_16_bit_format_earns_a_local_model_its_tolerance(tmp_path):
+    model = {"id": "a/b", "revision": "0" * 40}
+    found = verify(make_bundle(write_study(tmp_path, models={"model": {"backend": "openai", "id": "a"}})))
+    assert exact_models(found, {}) == set()
+    local = found.manifest.models["model"].model_copy(update=model | {"backend": "transformers"})
+    found.manifest.models["model"] = local
+    found.runner["models"] = ["not", "a", "mapping"]
+    assert exact_models(found, {"models": {"model": {"dtype": "float32"}}}) == {"model"}
+    assert exact_models(found, {"models": {"model": {"dtype": "bfloat16"}}}) == set()
+
+
+def test_closed_cells_need_their_data_and_publish_no_digest(tmp_path):
+    study = write_study(tmp_path, ["dcq", "zcp"], access={"quiz": "private"})
+    bundle = make_bundle(study)
+    partial = again(bundle, parrot, "--spot-check", 5, "--json")
+    assert json.loads(partial.stdout)["not_checked"] == ["dcq"]
+    assert (
+        "--data quiz=PATH"
+        in again(bundle, parrot, "--spot-check", 5, "--only", "dcq").stderr.split("error")[1]
+    )
+    done = again(bundle, lambda _: "?", "--spot-check", 20, "--only", "dcq", "--json", *data_flags(study))
+    assert (done.returncode, json.loads(done.stdout)["spot_check"]["differences"]) == (3, [])
