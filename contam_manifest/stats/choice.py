@@ -8,6 +8,9 @@ from contam_manifest.stats.exact import binomial_p, fisher_p, lower, mcnemar_p, 
 
 Pick = Literal["hit", "wrong", "none", "unusable"]
 
+# A control that abstains and has fewer hits than this shows nothing of how well it picks.
+FEWEST_CONTROL_HITS = 5
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -22,6 +25,10 @@ class Tally:
         parts = (self.hits, self.wrong, self.unusable)
         if min(parts) < 0 or sum(parts) > self.asked:
             raise ValueError(f"{self} does not add up")
+
+    @property
+    def picks(self) -> float:
+        return self.hits + self.wrong
 
     @classmethod
     def read(cls, counts: Mapping[str, float], prefix: str) -> "Tally":
@@ -48,7 +55,7 @@ def count_picks(
 def guessers_p(counts: Mapping[str, float], prefix: str, guessers: Iterable[str], chance: float) -> float:
     """Return the largest p against chance and each guesser, on the questions where the model picked."""
     tally = Tally.read(counts, prefix)
-    p_values = [binomial_p(tally.hits, tally.hits + tally.wrong, chance)]
+    p_values = [binomial_p(tally.hits, tally.picks, chance)]
     for name in guessers:
         model_only, guesser_only = (
             counts[f"{prefix}.model_only.{name}"],
@@ -62,12 +69,38 @@ def guessers_p(counts: Mapping[str, float], prefix: str, guessers: Iterable[str]
 
 def control_p(tally: Tally, control: Tally) -> float:
     """Return the p-value for "more hits than the control", whose unusable replies all count as hits."""
-    return fisher_p(tally.hits, tally.asked, control.hits + control.unusable, control.asked)
+    p_value = fisher_p(tally.hits, tally.asked, control.hits + control.unusable, control.asked)
+    if control.picks + control.unusable == control.asked or control.hits < FEWEST_CONTROL_HITS:
+        return p_value
+    # Picking more often is no memory: the picks must also be better.
+    return max(p_value, fisher_p(tally.hits, tally.picks, control.hits, control.picks))
 
 
-def guess_rate(chance: float, mirror_hits: Iterable[float], asked: float, alpha: float) -> float:
-    """Return chance or, where a mirror guesser is clearly below it, the lowest such guesser's rate."""
-    return min([chance] + [hits / asked for hits in mirror_hits if upper(hits, asked, alpha) < chance])
+def guess_rate(
+    counts: Mapping[str, float],
+    guesser_hits: Mapping[str, float],
+    control: Tally | None,
+    chance: float,
+    alpha: float,
+) -> float:
+    """Return how often a pick without memory is taken to be right. Too high a rate would hide memory."""
+    tally = Tally.read(counts, "verdict")
+    if upper(tally.hits, tally.picks, alpha) < chance:
+        # The model itself avoids the right option, so any of its hits could be memory.
+        return 0.0
+    rates = [chance, lower(control.hits, control.picks, alpha / 2)] if control else [chance]
+    for name, hits in guesser_hits.items():
+        if upper(hits, tally.asked, alpha) < chance or _agreement_p(counts, tally, name) <= alpha:
+            rates.append(hits / tally.asked)
+    return min(rates)
+
+
+def _agreement_p(counts: Mapping[str, float], tally: Tally, guesser: str) -> float:
+    """Return the p-value for "the model is right more often where this guesser is"."""
+    model_only = counts[f"verdict.model_only.{guesser}"]
+    both = tally.hits - model_only
+    guessed = both + counts[f"verdict.guesser_only.{guesser}"]
+    return fisher_p(both, guessed, model_only, tally.picks - guessed)
 
 
 def effect(tally: Tally, rate: float) -> float:

@@ -94,7 +94,8 @@ def _verdict(finding: Finding, p_adjusted: float, alpha: float, margin: float) -
         )
     if finding.upper_bound is None or finding.sensitivity_hits is None:
         return "inconclusive", Reason(
-            "no_bound", "No signal was found, and this method cannot rule one out. dcq and zcp can."
+            "no_bound",
+            "No signal was found, and this method cannot rule one out. dcq, zcp and tabular-recall can.",
         )
     if finding.sensitivity_hits < SENSITIVITY_PASS:
         return "inconclusive", Reason(

@@ -83,6 +83,12 @@ def test_a_control_that_refuses_makes_the_probe_invalid():
     assert (result.verdict, result.metrics["control.recitation"]) == ("invalid", 1)
 
 
+def test_a_lucky_run_of_wins_does_not_beat_a_large_control():
+    counts = study(PROBE, DATA, reciter([])).counts["main"]
+    control = counts | {"units": 500, "pairs": 500, "wins": 425, "losses": 75}
+    assert judge(counts | {"wins": 29, "losses": 1}, control).p_value > 0.05
+
+
 def test_completing_a_template_is_no_memory():
     ending = " ".join(f"word{place}" for place in range(20))
     data = DATA | {"seen": [{"text": f"item {row} {ending}"} for row in range(30)]}

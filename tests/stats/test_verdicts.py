@@ -69,6 +69,28 @@ def test_the_exact_chance_of_clearing_memory_at_the_margin_is_within_alpha(guess
     assert 0 < cleared <= 0.01
 
 
-def test_only_a_mirror_that_is_clearly_below_chance_lowers_the_rate():
-    assert guess_rate(0.25, [22, 30], 100, 0.01) == 0.25
-    assert guess_rate(0.25, [22, 10, 4], 100, 0.01) == 0.04
+def test_picking_more_often_than_on_the_control_is_no_memory():
+    fluent = Tally(200, 120, 80, 0)
+    assert control_p(fluent, Tally(200, 24, 16, 0)) > 0.5
+    assert control_p(fluent, Tally(200, 10, 30, 0)) < 1e-4
+    assert control_p(fluent, Tally(200, 4, 0, 0)) < 1e-4
+
+
+def rate_with(mirror_right, control=None):
+    """The guess rate of a model that is right on the first 25 of 100 questions."""
+    right = [index in mirror_right for index in range(100)]
+    counts = count_picks("verdict", ["hit"] * 25 + ["wrong"] * 75, {"mirror": right})
+    return guess_rate(counts, {"mirror": sum(right)}, control, 0.25, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("mirror_right", "rate"),
+    [(range(0, 100, 5), 0.25), (range(0, 100, 25), 0.04), (range(20), 0.2), (range(40), 0.25)],
+)
+def test_a_mirror_lowers_the_rate_if_it_is_clearly_below_chance_or_is_followed(mirror_right, rate):
+    assert rate_with(mirror_right) == rate
+
+
+@pytest.mark.parametrize(("hits", "rate"), [(22, stats.beta.ppf(0.005, 22, 79)), (60, 0.25), (0, 0)])
+def test_a_control_vouches_only_for_its_lower_bound(hits, rate):
+    assert rate_with(range(40), Tally(100, hits, 100 - hits, 0)) == pytest.approx(rate)

@@ -103,6 +103,21 @@ def test_guessing_below_chance_does_not_hide_memory():
     assert result.reason == "bound_too_wide"
 
 
+def test_a_model_that_is_itself_below_chance_is_not_cleared():
+    class Contrary(Reader):
+        def prefer(self, row, hidden):
+            return -(row in self.rows)
+
+    result = run("choice", noise(), Contrary(noise(), 0.1))
+    assert (result.reason, result.metrics["guess_rate"]) == ("bound_too_wide", 0)
+
+
+def test_likelihood_clears_no_model():
+    result = run("choice", noise(200), Reader(noise(200)), answering="likelihood")
+    assert (result.reason, result.metrics["sensitivity"]) == ("no_bound", 1)
+    assert "upper_bound" not in result.metrics
+
+
 def test_a_babbler_is_invalid_and_so_is_a_probe_with_one_as_its_control():
     def babbler(request):
         return "Tables have 4 legs."

@@ -5,7 +5,6 @@ from contam_manifest.probes.dcq.guessers import GUESSERS, MIRRORS
 from contam_manifest.probes.dcq.levels import level_metrics
 from contam_manifest.probes.dcq.spec import DcqSpec
 from contam_manifest.stats.choice import Tally, control_p, effect, effect_bound, guess_rate, guessers_p
-from contam_manifest.stats.exact import lower, upper
 from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS, Finding, Reason
 
 CHANCE = 1 / 4
@@ -51,19 +50,12 @@ def judge(spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float) -
 
 
 def _guess_rate(spec: DcqSpec, counts: Counts, control: Tally | None, alpha: float) -> float:
-    """Return how often a pick without memory is taken to be right. Too high a rate would hide memory."""
-    tally = Tally.read(counts, "verdict")
-    if upper(tally.hits, tally.hits + tally.wrong, alpha) < CHANCE:
-        # The model itself avoids the originals, so any of its hits could be memory.
-        return 0.0
-    plain = [counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())]
-    rate = guess_rate(CHANCE, plain, tally.asked, alpha)
-    hits, picks = (control.hits, control.hits + control.wrong) if control else (0, 0)
-    if spec.answering == "likelihood":
+    if spec.answering == "likelihood" and control is None:
         # Likelihood never guesses at random: it takes the most fluent text, and only a control shows how
         # often that is the original.
-        return min(rate, lower(hits, picks, alpha / 2))
-    return min(rate, guess_rate(CHANCE, [hits], picks, alpha))
+        return 0.0
+    plain = {name: counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())}
+    return guess_rate(counts, plain, control, CHANCE, alpha)
 
 
 def _arm_metrics(counts: Counts) -> dict[str, float]:
@@ -99,6 +91,7 @@ def _assumptions(metrics: dict[str, float]) -> list[str]:
     if "control.n" in metrics:
         sentences.append(
             "The control stands for this model without memory: its originals must be as easy to spot by "
-            f"fluency. With the answer shown, it got {metrics['control.sensitivity']:.0%} right."
+            "fluency, and its style must not be why the model answers E there. With the answer shown, it "
+            f"got {metrics['control.sensitivity']:.0%} right."
         )
     return sentences

@@ -35,6 +35,9 @@ def judge(counts: Counts, control: Counts | None) -> Finding:
     if control is not None:
         metrics |= {f"control.{name}": value for name, value in _of_arm(control).items()}
         guidance.append(net_gap_p(_signs(counts), _signs(control)))
+        # The t test alone errs too often where few units are set against many, and nearly all are wins.
+        most_wins = control["wins"] + control["units"] - control["pairs"]
+        guidance.append(fisher_p(counts["wins"], counts["units"], most_wins, control["units"]))
         most_near = control["near_exact"] + control["guided.unusable"]
         near_exact.append(fisher_p(counts["near_exact"], counts["units"], most_near, control["units"]))
     tests = {"p_guidance": max(guidance), "p_near_exact": max(near_exact)}

@@ -24,6 +24,10 @@ _READY_MADE = Reason(
     "answers. It takes a `control`, or the table itself as the dataset.",
 )
 _CONTROL_ASSUMPTION = "The control is taken to be as easy to answer without memory as the probe itself."
+_BOUND_ASSUMPTION = (
+    "The bound assumes that at least {:.0%} of the model's picks are right on rows that it does not "
+    "remember. That fails if it is drawn to values that it remembers from other rows."
+)
 
 
 def _guessers(counts: Counts) -> tuple[str, ...]:
@@ -83,13 +87,19 @@ class TabularChoice(Probe[ChoiceSpec]):
         tally, chance = Tally.read(counts, "verdict"), 1 / counts["options"]
         p_value = tallies.presence_p(counts, "verdict", _guessers(counts), chance, self.spec.allowance)
         metrics = self._metrics(counts)
+        other = None
         if control is not None:
             # Like is compared with like: a control's numeric questions are harder than the task's.
             stage = "verdict" if counts["numeric"] or not control["numeric"] else "real"
-            p_value = max(p_value, control_p(tally, Tally.read(control, stage)))
+            other = Tally.read(control, stage)
+            p_value = max(p_value, control_p(tally, other))
             metrics |= tallies.prefixed("control", tallies.stage_metrics(control, stage, ()))
         if not counts["probe_file"]:
-            metrics |= _absence(counts, tally, chance, alpha)
+            metrics |= _absence(counts, other, chance, alpha)
+            if self.spec.answering == "likelihood":
+                # Remembering a row makes its values likelier as other rows' decoys too. That loses about
+                # as many hits as the memory gains, and no control shows it.
+                del metrics["upper_bound"]
         needs_control = control is None and not counts["numeric"]
         return Finding(
             p_value=p_value,
@@ -101,6 +111,7 @@ class TabularChoice(Probe[ChoiceSpec]):
             assumptions=[
                 *([self._assumption()] if counts["numeric"] else []),
                 *([_CONTROL_ASSUMPTION] if control else []),
+                *([_BOUND_ASSUMPTION.format(metrics["guess_rate"])] if "upper_bound" in metrics else []),
             ],
         )
 
@@ -118,8 +129,10 @@ class TabularChoice(Probe[ChoiceSpec]):
         )
 
 
-def _absence(counts: Counts, tally: Tally, chance: float, alpha: float) -> dict[str, float]:
-    rate = guess_rate(chance, [counts[f"verdict.guesser.{name}"] for name in MIRRORS], tally.asked, alpha)
+def _absence(counts: Counts, control: Tally | None, chance: float, alpha: float) -> dict[str, float]:
+    tally = Tally.read(counts, "verdict")
+    mirrors = {name: counts[f"verdict.guesser.{name}"] for name in MIRRORS}
+    rate = guess_rate(counts, mirrors, control, chance, alpha)
     return tallies.prefixed("mirror", tallies.guesser_rates(counts, "verdict", MIRRORS)) | {
         "guess_rate": rate,
         "effect": effect(tally, rate),
