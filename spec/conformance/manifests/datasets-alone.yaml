@@ -1,0 +1,3 @@
+spec: contam-manifest/v1
+datasets:
+  quiz: {path: quiz.jsonl}

@@ -1,0 +1,13 @@
+spec: contam-manifest/v1
+datasets:
+  quiz: {path: quiz.jsonl}
+models:
+  a: {backend: openai, id: one}
+  b: {backend: openai, id: two}
+probes:
+  wording:
+    kind: dcq
+    dataset: quiz
+    options: quiz
+    fields: [question]
+    grid: {temperature: [0, 0.7], model: [a, b]}

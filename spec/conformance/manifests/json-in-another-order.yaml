@@ -1,0 +1,1 @@
+{"datasets": {"quiz": {"path": "quiz.jsonl"}}, "models": {"a": {"backend": "openai", "id": "one"}, "b": {"backend": "openai", "id": "two"}}, "probes": {"wording": {"dataset": "quiz", "fields": ["question"], "kind": "dcq", "model": "a", "options": "quiz"}}, "spec": "contam-manifest/v1"}

@@ -1,0 +1,13 @@
+spec: contam-manifest/v1
+datasets:
+  quiz: {path: quiz.jsonl, url: 'https://example.org/q'}
+models:
+  a: {backend: openai, id: one}
+  b: {backend: openai, id: two}
+probes:
+  wording:
+    kind: dcq
+    model: a
+    dataset: quiz
+    options: quiz
+    fields: [question]

@@ -1,0 +1,120 @@
+"""Write the cases that spec/conformance lacks.
+
+    python -m tests.conformance.make [--all]
+
+A released case never changes, since every later version must verify it. `--all` makes them all again, and is
+for formats that have not been released.
+"""
+
+import hashlib
+import json
+import shutil
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import rfc8785
+
+from contam_manifest import verify
+from contam_manifest.bundle.keys import fingerprint
+from contam_manifest.bundle.statement import result_fields
+from contam_manifest.bundle.writing import write_bundle
+from tests.conformance import bundles, manifests
+from tests.support.bundles import KEY, OTHER_KEY, RUNNER, observe_study, write_study
+from tests.support.common import ROOT
+
+FOLDER = ROOT / "spec" / "conformance"
+INDEX = FOLDER / "index.json"
+
+
+def manifest_cases():
+    for name, (text, written, cells) in manifests.VALID.items():
+        identity = hashlib.sha256(rfc8785.dumps(written)).hexdigest()
+        yield _manifest_case(name, text, exit_code=0, identity=identity, cells=cells)
+    for name, (text, code, _) in manifests.INVALID.items():
+        yield _manifest_case(name, text, exit_code=code)
+
+
+def _manifest_case(name, text, **expected):
+    path = FOLDER / "manifests" / f"{name}.yaml"
+    if not path.exists():
+        path.write_bytes(text.encode())
+    return {"name": name, "manifest": f"manifests/{name}.yaml", "expect": expected}
+
+
+def write_valid(name, study):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        path = write_study(folder, size=bundles.SIZE, probes=study.probes(), **study.top)
+        manifest, data, seen = observe_study(path, study.model)
+        if study.other:
+            seen["probe"]["control"] = observe_study(path, study.other)[2]["probe"]["control"]
+        found = write_bundle(FOLDER / "bundles" / name, manifest, data, seen, RUNNER, KEY)
+        if "access" in study.top:
+            (FOLDER / "data" / name).mkdir()
+            for file in folder.glob("*quiz.jsonl*"):
+                shutil.copyfile(file, FOLDER / "data" / name / file.name)
+    verdicts = {result.verdict for result in found.results.values()}
+    assert verdicts == {study.verdict}, f"{name} was scripted to be {study.verdict}, and is {verdicts}"
+
+
+def write_changed(name, make, base):
+    path = FOLDER / "bundles" / f"{name}.zip"
+    if not path.exists():
+        with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(path, "w") as archive:
+            for file, content in make(FOLDER / "bundles" / base, Path(scratch) / "bundle").items():
+                # Without a time, the same files give the same zip.
+                archive.writestr(zipfile.ZipInfo(file), content, zipfile.ZIP_DEFLATED)
+    return path.name
+
+
+def bundle_case(name, bundle, code, failed=None, **options):
+    """The exit code and the failing step are stated. An intact bundle's numbers are our verifier's."""
+    case = {"name": name, "bundle": f"bundles/{bundle}", **options}
+    if failed:
+        return case | {"expect": {"exit_code": code, "failed": failed}}
+    data = {dataset: FOLDER / path for dataset, path in options.get("data", {}).items()}
+    found = verify(FOLDER / case["bundle"], data=data)
+    results = {
+        cell: {field: value for field, value in result_fields(result).items() if field != "counts"}
+        for cell, result in found.results.items()
+    }
+    return case | {
+        "expect": {"exit_code": code, "results": results, "claims": [c.holds for c in found.claims]}
+    }
+
+
+def bundle_cases():
+    for name, study in bundles.STUDIES.items():
+        if not (FOLDER / "bundles" / name).exists():
+            write_valid(name, study)
+        yield bundle_case(name, name, 10 if name == "claim-fails" else 0)
+    yield bundle_case("known-signer", "dcq-1", 0, fingerprint=fingerprint(KEY.public_key()))
+    yield bundle_case("other-signer", "dcq-1", 3, "signer", fingerprint=fingerprint(OTHER_KEY.public_key()))
+    for access in ("restricted", "private"):
+        data = {"quiz": f"data/{access}/quiz.jsonl"}
+        forged = write_changed(f"{access}-false-counts", bundles.false_counts, access)
+        yield bundle_case(f"{access}-strict", access, 11, strict=True)
+        yield bundle_case(f"{access}-with-data", access, 0, data=data, strict=True)
+        yield bundle_case(f"{access}-false-counts", forged, 0)
+        yield bundle_case(f"{access}-false-counts-with-data", forged, 3, "replay", data=data)
+    for name, (make, code, failed) in bundles.CHANGED.items():
+        yield bundle_case(name, write_changed(name, make, "dcq-1"), code, failed)
+
+
+def main(anew):
+    index = {} if anew or not INDEX.exists() else json.loads(INDEX.read_bytes())
+    for part in ("manifests", "bundles", "data"):
+        if anew:
+            shutil.rmtree(FOLDER / part, ignore_errors=True)
+        (FOLDER / part).mkdir(exist_ok=True)
+    for part, cases in (("manifests", manifest_cases()), ("bundles", bundle_cases())):
+        kept = index.setdefault(part, [])
+        kept += [case for case in cases if case["name"] not in {old["name"] for old in kept}]
+        print(f"{len(kept)} cases of {part}")
+    INDEX.write_bytes(json.dumps(index, indent=1).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    main(anew="--all" in sys.argv)
