@@ -17,6 +17,7 @@ from contam_manifest.bundle.writing import check_destination, write_bundle
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.errors import ContamError, InputError, suggest
 from contam_manifest.manifest.document import Manifest
+from contam_manifest.planning.power import warn_of_weakness
 from contam_manifest.study import Arm, Conclusions, plan_cell
 from contam_manifest_runners.arms import Observations, observe_arms, recall_arms
 from contam_manifest_runners.engine import Engine
@@ -66,6 +67,7 @@ def run_study(
     with Engine(manifest, options, journal_folder) as engine:
         check_destination(out)
         arms = planner.plan(chosen, whole=not others)
+        warn_of_weakness(manifest, arms)
         # A node that only fills a journal has no use for a key, and should not make one.
         signing_key = None if others and key is None else load_signing_key(key)
         with nullcontext() if others else _claim(engine.folder, out):

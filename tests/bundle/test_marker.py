@@ -25,6 +25,8 @@ COMMANDS = {
     "validate": ["validate study.yaml"],
     "pin": ["pin study.yaml", "pin study.yaml --check", "pin unpinned.yaml"],
     "build": ["build building.yaml ENDPOINT"],
+    "plan": ["plan study.yaml --json", "plan unpinned.yaml"],
+    "try": [f"try study.yaml {kind} ENDPOINT" for kind in KINDS],
     "run": [
         "run study.yaml --out again --json ENDPOINT",
         "run bundle --out repeated --anonymous DATA ENDPOINT",

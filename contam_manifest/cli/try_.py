@@ -1,0 +1,49 @@
+"""`contam-manifest try`."""
+
+from typing import Annotated
+
+import typer
+
+from contam_manifest.cli.common import AllowLocalUrl, DataFlag, ManifestPath, say
+from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
+from contam_manifest.cli.verify import data_paths
+
+
+@with_model_flags
+def command(
+    manifest_path: ManifestPath,
+    probe: Annotated[str, typer.Argument(metavar="PROBE", help="A probe, or one cell of its grid.")],
+    flags: ModelFlags,
+    item: Annotated[int, typer.Option(metavar="N", help="Which item, from 1, in sampling order.")] = 1,
+    stage: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as sensitivity. Default: the verdict's own.")
+    ] = None,
+    control: Annotated[bool, typer.Option("--control", help="Try the probe's control.")] = False,
+    show_closed: Annotated[
+        bool, typer.Option("--show-closed", help="Print the text of restricted or private data too.")
+    ] = False,
+    data: DataFlag = None,
+    allow_local_url: AllowLocalUrl = False,
+) -> None:
+    """Ask one item of a probe, and show the prompt, the raw reply, the parsed answer and the expected one."""
+    from contam_manifest.manifest.loading import load
+    from contam_manifest.planning.trial import choose_case, choose_cell, show_closed_item, show_item
+    from contam_manifest.probes.observe import interview
+    from contam_manifest.study import plan_cell
+    from contam_manifest_runners.engine import Engine
+    from contam_manifest_runners.sources import fetch_datasets
+
+    manifest = load(manifest_path)
+    cell = choose_cell(manifest, probe, control)
+    datasets = fetch_datasets(
+        manifest, cell.dataset_names, overrides=data_paths(data), allow_local_url=allow_local_url
+    )
+    arm = plan_cell(manifest, cell, datasets)[1 if control else 0]
+    case, heading = choose_case(arm, stage, item)
+    spec = arm.probe.spec
+    with Engine(manifest, flags.options(), job="try") as engine:
+        ask = engine.ask(spec.model, needs=arm.probe.needs(), datasets=set(spec.dataset_names().values()))
+        (tried,) = interview(arm.probe, [case], ask)
+        engine.finish()
+    shown = show_closed or manifest.access_of(cell) == "public"
+    say(f"{heading}\n\n{show_item(tried) if shown else show_closed_item(tried)}")

@@ -1,0 +1,169 @@
+"""`plan`: what a study will cost, and which verdicts it can reach. No model is asked."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from contam_manifest.errors import InputError, suggest
+from contam_manifest.manifest.document import Cell, Manifest
+from contam_manifest.planning.power import MOST_ITEMS, Outlook, weak_claims
+from contam_manifest.planning.stand_ins import with_stand_ins
+from contam_manifest.planning.workload import Load, Rehearsal, load_of, rehearse
+from contam_manifest.probes.base import Data
+from contam_manifest.probes.dcq.spec import DcqSpec
+from contam_manifest.stats.verdicts import SENSITIVITY_PASS
+from contam_manifest.study import Arm, plan_cell
+
+# A back end's class says this too, but cannot be imported without its SDK. A test holds the two equal.
+CANNOT_SCORE = ("groq", "anthropic", "google")
+# One to generate, one to score and two to prefill, each for a chat and for a plain document.
+MOST_CHECKS = 8
+
+# For a million tokens in, and a million out, by model.
+Prices = Mapping[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a cell can show of a model with one habit, with 80% power. None: out of reach."""
+
+    habit: str
+    smallest_effect: float | None
+    items_needed: int | None
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    # The verdict that it rules out, or "any".
+    verdict: str
+    code: str
+    text: str
+
+
+@dataclass(frozen=True)
+class CellForecast:
+    kind: str
+    model: str
+    items: int
+    # The datasets that are not built yet. The figures then suppose that no record will be rejected.
+    unbuilt: Sequence[str]
+    load: Load
+    guessers: Mapping[str, float]
+    reach: Sequence[Reach]
+    obstacles: Sequence[Obstacle]
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ModelForecast:
+    load: Load
+    # At most this many short requests besides, to try a server's abilities.
+    startup_checks: int
+    cost: float | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    probes: Mapping[str, CellForecast]
+    models: Mapping[str, ModelForecast]
+    unbuilt: Sequence[str]
+
+
+def forecast(manifest: Manifest, data: Data, prices: Prices) -> Forecast:
+    """`data` may lack the datasets that have a `build`. Raises InputError for all that `run` would refuse."""
+    for name in sorted(prices.keys() - manifest.models.keys()):
+        raise InputError(f"--price: there is no model '{name}'. {suggest(name, manifest.models)}")
+    whole = with_stand_ins(manifest, data, manifest.datasets)
+    unbuilt = sorted(whole.keys() - data.keys())
+    cells = {}
+    by_model: dict[str, list[tuple[str, Rehearsal]]] = {}
+    for cell in manifest.cells:
+        arms = plan_cell(manifest, cell, whole)
+        rehearsals = [(arm.probe.spec.model, rehearse(arm)) for arm in arms]
+        for model, rehearsal in rehearsals:
+            by_model.setdefault(model, []).append((model, rehearsal))
+        cells[cell.name] = _foresee(manifest, cell, arms, load_of(rehearsals), unbuilt)
+    models = {}
+    for name, rehearsals in by_model.items():
+        load, checks = load_of(rehearsals), 0 if manifest.models[name].in_process else MOST_CHECKS
+        models[name] = ModelForecast(load, checks, load.cost(prices[name]) if name in prices else None)
+    return Forecast(cells, models, unbuilt)
+
+
+def _foresee(
+    manifest: Manifest, cell: Cell, arms: Sequence[Arm], load: Load, unbuilt: Collection[str]
+) -> CellForecast:
+    outlook, counts = Outlook(manifest, arms, unbuilt), arms[0].plan.counts
+    waits_for = [name for name in cell.dataset_names if name in unbuilt]
+    obstacles = list(_missing_abilities(manifest, arms))
+    if premise := outlook.broken_premise():
+        obstacles.append(Obstacle("any", premise.code, premise.text))
+    reach, warnings = [], list(_doubtful_abilities(manifest, arms))
+    if not obstacles:
+        reach = [
+            Reach(h.words, outlook.smallest_effect(h), outlook.items_needed([h])) for h in outlook.habits
+        ]
+        obstacles = list(out_of_reach(cell, outlook))
+        warnings += weak_claims(manifest, cell.name, outlook)
+    guessers = {
+        name.removeprefix("guesser."): hits / counts["units"]
+        for name, hits in counts.items()
+        if name.startswith("guesser.") and not waits_for
+    }
+    return CellForecast(
+        cell.spec.kind, cell.spec.model, outlook.items, waits_for, load, guessers, reach, obstacles, warnings
+    )
+
+
+def _missing_abilities(manifest: Manifest, arms: Sequence[Arm]) -> Iterator[Obstacle]:
+    for arm in arms:
+        model, needs = arm.probe.spec.model, arm.probe.needs()
+        if "score" in needs and (backend := manifest.models[model].backend) in CANNOT_SCORE:
+            text = (
+                f"Model '{model}' is on {backend}, which cannot score text. To do without: {needs['score']}."
+            )
+            yield Obstacle("any", "missing_ability", text)
+
+
+def _doubtful_abilities(manifest: Manifest, arms: Sequence[Arm]) -> Iterator[str]:
+    """Only a request can show what a server does, and `run` sends one before it spends."""
+    doubts = {
+        (arm.probe.spec.model, ability): fix
+        for arm in arms
+        for ability, fix in arm.probe.needs().items()
+        if ability != "generate"
+    }
+    for (model, ability), fix in doubts.items():
+        spec = manifest.models[model]
+        if not spec.in_process and (ability != "score" or spec.backend not in CANNOT_SCORE):
+            yield f"model '{model}' needs a server that can {ability}, as vLLM can. If it cannot, {fix}."
+
+
+def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
+    """Name each verdict that no habit makes likely, with the cause."""
+    habit = outlook.habits[0]
+    if not outlook.detects_full_memory():
+        reason = outlook.usual(1, habit).reason
+        if reason.code == "beats_guessers_only":
+            text = "It has no `control`: a model that has not seen the data, or data that this one has not."
+            yield Obstacle("detected", "no_control", text)
+        else:
+            text = "Even full memory would not stand out: the items are too few, or the guessers too good."
+            yield Obstacle("detected", "too_little_power", text)
+    if outlook.clears(outlook.habits, outlook.items):
+        return
+    if outlook.usual(0, habit).reason.code == "no_bound":
+        yield Obstacle("not_detected", "no_bound", "The method gives no bound on the effect here.")
+    elif needed := outlook.items_needed(outlook.habits):
+        text = f"It has {outlook.items} items, and takes {needed} at the least."
+        if outlook.items < SENSITIVITY_PASS:
+            text += f" The open-book check alone takes {SENSITIVITY_PASS}."
+        yield Obstacle("not_detected", "too_few_items", text)
+    elif cell.control is None and isinstance(cell.spec, DcqSpec) and cell.spec.answering == "likelihood":
+        text = "Only a `control` shows how often likelihood finds the original without memory."
+        yield Obstacle("not_detected", "no_control", text)
+    else:
+        text = (
+            f"Even {MOST_ITEMS:,} items would not bring the bound below `margin`. Where a guesser is well "
+            "below chance, hits at chance could be memory."
+        )
+        yield Obstacle("not_detected", "bound_too_wide", text)

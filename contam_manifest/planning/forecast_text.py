@@ -1,0 +1,88 @@
+"""A forecast as plain text, and as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from contam_manifest.planning.forecast import CellForecast, Forecast, Reach
+from contam_manifest.planning.power import POWER
+from contam_manifest.planning.synthetic import ASSUMPTIONS
+from contam_manifest.planning.workload import Load
+from contam_manifest.report.terminal import paragraph, table
+
+_COUNTING = (
+    "Input tokens are estimated without a tokenizer. Output tokens are the requests' limits, which replies "
+    "seldom reach. Retries, hidden reasoning and the requests of `build` are not counted, and replies that "
+    "the journal already has are not taken off."
+)
+_LOAD = ("requests", "tokens in", "tokens out")
+
+
+def as_json(found: Forecast) -> dict[str, Any]:
+    document = asdict(found)
+    for entry in (*document["probes"].values(), *document["models"].values()):
+        entry |= entry.pop("load")
+    for entry in document["probes"].values():
+        entry["exact"] &= not entry["unbuilt"]
+    for entry in document["models"].values():
+        entry["exact"] &= not any(cell.unbuilt for cell in found.probes.values())
+    return document | {"power": POWER, "assumptions": [_COUNTING, ASSUMPTIONS]}
+
+
+def as_text(found: Forecast) -> str:
+    if not found.probes:
+        return "This manifest has no probes, so a run asks nothing."
+    probes = [
+        (name, cell.kind, cell.model, f"{cell.items:,}", *_load(cell.load, bool(cell.unbuilt)))
+        for name, cell in found.probes.items()
+    ]
+    models = [
+        (
+            name,
+            *_load(model.load, any(cell.unbuilt for cell in found.probes.values())),
+            f"up to {model.startup_checks}" if model.startup_checks else "0",
+            "-" if model.cost is None else f"{model.cost:,.2f}",
+        )
+        for name, model in found.models.items()
+    ]
+    return "\n\n".join(
+        [
+            table([("probe", "kind", "model", "items", *_LOAD), *probes]),
+            table([("model", *_LOAD, "start-up checks", "cost"), *models]),
+            *(_explain(name, cell) for name, cell in found.probes.items()),
+            paragraph(_COUNTING, 0),
+            paragraph(ASSUMPTIONS, 0),
+        ]
+    )
+
+
+def _load(load: Load, unbuilt: bool) -> tuple[str, str, str]:
+    bound = "" if load.exact and not unbuilt else "up to "
+    written = f"up to {load.output_tokens:,}" if load.output_tokens else "0"
+    return f"{bound}{load.requests:,}", f"~{load.input_tokens:,}", written
+
+
+def _explain(name: str, cell: CellForecast) -> str:
+    lines = []
+    if cell.unbuilt:
+        lines.append(
+            f"Not built yet: {', '.join(cell.unbuilt)}. These figures suppose that no record is rejected, "
+            "and that no guesser beats chance."
+        )
+    if cell.guessers:
+        rates = ", ".join(f"{guesser} {rate:.0%}" for guesser, rate in cell.guessers.items())
+        lines.append(f"Guessers, with no model: {rates}.")
+    lines += filter(None, map(_reach, cell.reach))
+    for obstacle in cell.obstacles:
+        what = "No verdict is possible" if obstacle.verdict == "any" else f"Out of reach: {obstacle.verdict}"
+        lines.append(f"{what}. {obstacle.text}")
+    lines += [f"Warning: {warning}" for warning in cell.warnings]
+    return "\n".join([paragraph(f"{name}, at {POWER:.0%} power", 0), *map(paragraph, lines)])
+
+
+def _reach(reach: Reach) -> str:
+    parts = []
+    if reach.smallest_effect:
+        parts.append(f"memory of {reach.smallest_effect:.0%} of the items is detected")
+    if reach.items_needed:
+        parts.append(f"not_detected takes {reach.items_needed:,} items")
+    return f"If the model {reach.habit}: {'; '.join(parts)}." if parts else ""

@@ -1,0 +1,76 @@
+"""What an arm will ask: its real dialogues, held with a stand-in that makes them as long as they can be."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from contam_manifest.exchange import Reply, Request
+from contam_manifest.probes.observe import interview
+from contam_manifest.study import Arm
+
+# With no tokenizer to ask: a short word, a digit, a mark or a character of another script is one token.
+_TOKEN = re.compile(r"[A-Za-z]{1,8}|[^ A-Za-z]")
+_TOKENS_PER_MESSAGE = 5
+
+
+@dataclass(frozen=True)
+class Load:
+    """`requests` is an upper bound. Input tokens are an estimate, and output tokens the requests' limits."""
+
+    requests: int
+    exact: bool
+    input_tokens: int
+    output_tokens: int
+
+    def cost(self, price: tuple[float, float]) -> float:
+        """`price` is for a million tokens in, and a million out."""
+        return (self.input_tokens * price[0] + self.output_tokens * price[1]) / 1e6
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    # The tokens in and out of each request that no reply can change, by digest.
+    settled: Mapping[str, tuple[int, int]]
+    # The rounds that depend on replies.
+    later: Load
+
+
+def rehearse(arm: Arm) -> Rehearsal:
+    rounds: list[dict[str, tuple[int, int]]] = []
+
+    def ask(requests: Sequence[Request]) -> list[Reply]:
+        rounds.append({request.digest: (_tokens(request), request.max_tokens) for request in requests})
+        # "None of these" leaves every position of a quiz to be asked, and a long solution a long prefill.
+        return [Reply(text="E\n" + " ." * request.max_tokens, logprobs=[-1.0]) for request in requests]
+
+    known: dict[str, Reply] = {}
+    items = interview(arm.probe, arm.plan.cases, ask, known)
+    interview(arm.probe, arm.probe.follow_up(items), ask, known)
+    first, *later = rounds or [{}]
+    most = arm.plan.most_requests - len(first) if later else 0
+    return Rehearsal(first, Load(most, not later, *_sums(t for asked in later for t in asked.values())))
+
+
+def load_of(rehearsals: Iterable[tuple[Any, Rehearsal]]) -> Load:
+    """Total rehearsals, each given with its model. A model is never sent the same request twice."""
+    settled: dict[tuple[Any, str], tuple[int, int]] = {}
+    later = []
+    for model, rehearsal in rehearsals:
+        settled.update(((model, digest), tokens) for digest, tokens in rehearsal.settled.items())
+        later.append(rehearsal.later)
+    return Load(
+        len(settled) + sum(load.requests for load in later),
+        all(load.exact for load in later),
+        *_sums([*settled.values(), *((load.input_tokens, load.output_tokens) for load in later)]),
+    )
+
+
+def _sums(pairs: Iterable[tuple[int, int]]) -> tuple[int, int]:
+    listed = list(pairs)
+    return sum(first for first, _ in listed), sum(second for _, second in listed)
+
+
+def _tokens(request: Request) -> int:
+    texts = [*(message.content for message in request.messages), request.prefill, request.continuation]
+    return sum(len(_TOKEN.findall(text)) for text in texts) + _TOKENS_PER_MESSAGE * len(request.messages)
