@@ -1,7 +1,7 @@
 """What a report says, arranged once for every format."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from contam_manifest.bundle.container import some_of
@@ -9,7 +9,7 @@ from contam_manifest.bundle.disclosure_check import Disclosed
 from contam_manifest.bundle.verification import Verification
 from contam_manifest.manifest.document import Cell, Manifest
 from contam_manifest.probes.registry import make_probe
-from contam_manifest.report.words import describe_claim, number
+from contam_manifest.report.words import MEANINGS, describe_claim, number
 from contam_manifest.stats.verdicts import Verdict
 from contam_manifest.study import ClaimResult, Result
 
@@ -52,26 +52,26 @@ class CellView:
     @property
     def setting(self) -> str:
         """What sets this cell apart in its grid."""
-        return ", ".join(f"{axis} {label}" for axis, label in self.cell.labels.items())
+        return ", ".join(f"{axis}: {label}" for axis, label in self.cell.labels.items())
 
     @property
     def figures(self) -> dict[str, str]:
         """The numbers beside a verdict. An invalid probe's say nothing, so they are left out."""
-        metrics = self.result.metrics
-        found = {
-            "Effect": metrics.get("effect"),
-            "At most": metrics.get("upper_bound"),
-            "Adjusted p": self.result.p_adjusted,
-        }
-        valid = self.result.verdict != "invalid"
-        return {"Items": number(metrics.get("n"))} | {
-            name: number(value if valid else None) for name, value in found.items()
+        metrics, valid = self.result.metrics, self.result.verdict != "invalid"
+        shares = {"Effect": "effect", "At most": "upper_bound"}
+        return {
+            "Items": number(metrics.get("n")),
+            **{
+                label: f"{metrics[name]:z.3f}" if valid and name in metrics else "-"
+                for label, name in shares.items()
+            },
+            "Adjusted p": number(self.result.p_adjusted if valid else None),
         }
 
     @property
-    def own_figures(self) -> dict[str, str]:
+    def own_figures(self) -> str:
         metrics = {} if self.result.verdict == "invalid" else self.result.metrics
-        return {name: number(metrics[name]) for name in self.headline if name in metrics}
+        return ", ".join(f"{name} {number(metrics[name])}" for name in self.headline if name in metrics)
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,11 @@ class ProbeView:
     @property
     def datasets(self) -> list[str]:
         return list(dict.fromkeys(view.cell.spec.dataset for view in self.cells))
+
+    @property
+    def controlled(self) -> str:
+        has = [view.cell.control is not None for view in self.cells]
+        return "with a control" if all(has) else "in part with a control" if any(has) else "with no control"
 
     @property
     def blind_spots(self) -> list[str]:
@@ -142,7 +147,7 @@ def probes_of(found: Verification) -> list[ProbeView]:
         view = CellView(
             cell,
             found.results[cell.name],
-            model=model_name(manifest, cell.spec.model),
+            model=_model_name(manifest, cell.spec.model),
             closed=manifest.access_of(cell) != "public",
             headline=make_probe(cell.spec, manifest.seed).headline,
         )
@@ -150,9 +155,15 @@ def probes_of(found: Verification) -> list[ProbeView]:
     return [ProbeView(name, views) for name, views in cells.items()]
 
 
-def model_name(manifest: Manifest, name: str) -> str:
+def _model_name(manifest: Manifest, name: str) -> str:
     model = manifest.models[name]
     return f"{model.id} with adapter {model.adapter.id}" if model.adapter else model.id
+
+
+def tally(results: Iterable[Result]) -> dict[Verdict, int]:
+    """Count the verdicts that occur, `detected` first."""
+    counts = Counter(result.verdict for result in results)
+    return {verdict: counts[verdict] for verdict in MEANINGS if counts[verdict]}
 
 
 def claims_of(found: Verification) -> list[ClaimView]:
@@ -162,9 +173,9 @@ def claims_of(found: Verification) -> list[ClaimView]:
 def _claim(found: Verification, checked: ClaimResult) -> ClaimView:
     results = [found.results[cell.name] for cell in found.manifest.cells_named(checked.claim.probe)]
     return ClaimView(
-        text=describe_claim(checked.claim),
+        text=describe_claim(checked.claim).replace(" not_detected", " not detected"),
         holds=checked.holds,
         detail=checked.detail if checked.claim.metric else "",
-        verdicts=Counter(result.verdict for result in results),
+        verdicts=tally(results),
         asserted=any(result.basis == "asserted" for result in results),
     )

@@ -44,15 +44,24 @@ _LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ø": "o
 _GREEK = ("alpha", "beta", "gamma", "delta", "epsilon", "theta", "mu", "pi", "sigma", "tau", "phi", "omega")
 # These need no package and no font beyond Computer Modern, and mean the same in every font encoding.
 _LATEX = {
-    **{char: rf"\texttt{{\char{ord(char)}}}" for char in '\\{}^~"<>|$'},
+    **{char: rf"{{\upshape\ttfamily\char{ord(char)}}}" for char in '\\{}^~"<>|$'},
     **{char: f"\\{char}" for char in "&%#"},
     # Braces stop a ligature, and keep a row's first character from being an option of the \\ before it.
     **{char: f"{{{char}}}" for char in "[]*`"},
     "-": "-{}",
     **{char: rf"\{name}{{}}" for char, name in _LETTERS.items()},
     **{unicodedata.lookup(f"greek small letter {name}"): f"$\\{name}$" for name in _GREEK},
-    **{"\u2013": "--", "\u2014": "---", "\u2018": "{`}", "\u2019": "'", "\u201c": "``", "\u201d": "''"},
-    **{"_": r"\_", "/": r"/\allowbreak{}", "=": r"=\allowbreak{}", "…": r"\ldots{}", "\t": " "},
+    "\u2013": "--",
+    "\u2014": "---",
+    "\u2018": "{`}",
+    "\u2019": "'",
+    "\u201c": "``",
+    "\u201d": "''",
+    "_": r"\_",
+    "/": r"/\allowbreak{}",
+    "=": r"=\allowbreak{}",
+    "…": r"\ldots{}",
+    "\t": " ",
 }
 
 

@@ -5,7 +5,9 @@ import csv
 import hashlib
 import io
 import json
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -15,7 +17,6 @@ from markupsafe import Markup
 from contam_manifest.bundle import summary
 from contam_manifest.bundle.verification import Verification
 from contam_manifest.report import content, escaping
-from contam_manifest.report.charts import Plot
 from contam_manifest.report.choices import author_choices
 from contam_manifest.report.plain import inert
 from contam_manifest.report.plots import heat_map, plots_of
@@ -24,6 +25,9 @@ from contam_manifest.report.transcript import pack_transcript
 from contam_manifest.report.words import CALIBRATION, MEANINGS, number
 from contam_manifest.version import VERSION
 
+# A command or a field, in characters that are harmless in HTML and in a Markdown code span.
+_CODE = re.compile("`([A-Za-z][A-Za-z0-9 :_-]*)`")
+
 
 def render(found: Verification, formats: Sequence[str]) -> dict[str, str]:
     """Return the files of these formats, by name. None holds closed text."""
@@ -31,12 +35,14 @@ def render(found: Verification, formats: Sequence[str]) -> dict[str, str]:
     return {name: text for form in formats for name, text in _FORMATS[form](public).items()}
 
 
-def _fill(template: str, found: Verification, escape: Callable[[str], str], code: str, **more: Any) -> str:
-    """Fill a template, escaping every value that is not Markup. `code` wraps what prose has in backticks."""
+def _fill(
+    template: str, found: Verification, escape: Callable[[str], str], code: Callable[[str], str], **more: Any
+) -> str:
+    """Fill a template, escaping every value that is not Markup. `code` sets what prose has in backticks."""
 
     def prose(text: str) -> Markup:
-        parts = enumerate(map(escape, text.split("`")))
-        return Markup("".join(code % part if index % 2 else part for index, part in parts))
+        parts = enumerate(_CODE.split(text))
+        return Markup("".join(code(part) if index % 2 else escape(part) for index, part in parts))
 
     # LaTeX is full of braces and per cent signs, so all templates use square brackets.
     environment = Environment(
@@ -75,19 +81,17 @@ def _page(found: Verification) -> dict[str, str]:
         "page.html.j2",
         found,
         escaping.for_markup,
-        "<code>%s</code>",
+        "<code>{}</code>".format,
         policy=f"default-src 'none'; style-src {_allow(style)}; script-src {_allow(script)}; "
         "base-uri 'none'; form-action 'none'",
         style=Markup(style),
         script=Markup(script),
         transcript=Markup(pack_transcript(found)),
+        tally=content.tally(found.results.values()),
         plots_of=plots_of,
         heat_map=heat_map,
         draw=lambda plot: Markup(draw(plot)),
         usage=summary.describe_usage(found),
-        source=Markup.escape(
-            inert(found.manifest.source.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
-        ),
         runner=Markup.escape(inert(json.dumps(found.runner, indent=2, ensure_ascii=False))),
     )
     return {"report.html": page}
@@ -98,12 +102,14 @@ def _allow(source: str) -> str:
 
 
 def _markdown(found: Verification) -> dict[str, str]:
-    # Not backticks: between those, the escapes would show.
-    return {"report.md": _fill("card.md.j2", found, escaping.for_markdown, "<code>%s</code>")}
+    return {"report.md": _fill("card.md.j2", found, escaping.for_markdown, "`{}`".format)}
 
 
 def _latex(found: Verification) -> dict[str, str]:
-    return {"report.tex": _fill("paper.tex.j2", found, escaping.for_latex, r"\texttt{%s}", maths=_maths)}
+    def code(text: str) -> str:
+        return rf"\texttt{{{escaping.for_latex(text)}}}"
+
+    return {"report.tex": _fill("paper.tex.j2", found, escaping.for_latex, code, maths=_maths)}
 
 
 def _maths(figure: str) -> Markup:
@@ -155,17 +161,14 @@ def _csv_row(found: Verification, view: content.CellView) -> dict[str, str | flo
 
 
 def _plots(found: Verification) -> dict[str, str]:
-    named: list[tuple[str, Plot]] = []
+    drawn: dict[str, str] = {}
     for probe in content.probes_of(found):
-        # A cell's name can hold any text, so its file takes its row's number in the grid.
-        for index, view in enumerate(probe.cells, 1):
-            named += [(f"{probe.name}-{index}" if view.setting else probe.name, p) for p in plots_of(view)]
-        if len(probe.cells) > 1:
-            named.append((probe.name, heat_map(probe)))
-    # The number keeps the page's order, and keeps apart names that differ only in case.
-    return {
-        f"{index:02}-{stem}-{plot.slug}.svg": draw(plot) + "\n" for index, (stem, plot) in enumerate(named, 1)
-    }
+        plots = [(view.cell.name, plot) for view in probe.cells for plot in plots_of(view)]
+        for name, plot in ([(probe.name, heat_map(probe))] if len(probe.cells) > 1 else []) + plots:
+            # The number keeps the page's order, and parts names that are alike in a file system's eyes.
+            stem = f"{len(drawn) + 1:02}-{re.sub('[^A-Za-z0-9_.]+', '-', name)[:100].rstrip('-')}-{plot.slug}"
+            drawn[f"{stem}.svg"] = draw(replace(plot, title=f"{name}: {plot.title}")) + "\n"
+    return drawn
 
 
 _FORMATS = {"html": _page, "markdown": _markdown, "latex": _latex, "csv": _csv, "plots": _plots}

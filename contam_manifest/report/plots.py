@@ -29,7 +29,7 @@ def plots_of(view: CellView) -> list[Plot]:
     asserted = view.result.basis == "asserted"
     try:
         plots = list(PLOTTERS[view.result.kind](view))
-    except (ValueError, LookupError):
+    except (ValueError, LookupError, ArithmeticError):
         if not asserted:
             raise
         # verify has checked only the counts that the results rest on.
@@ -45,7 +45,7 @@ def heat_map(probe: ProbeView) -> Plot:
     across = narrow[0] if narrow and len(axes) > 1 else None
     rows: dict[str, dict[str, tuple[Verdict, float | None]]] = {}
     for view in probe.cells:
-        named = {axis: f"{axis} {label}" for axis, label in view.cell.labels.items()}
+        named = {axis: f"{axis}: {label}" for axis, label in view.cell.labels.items()}
         column = named.pop(across) if across else ""
         effect = None if view.result.verdict == "invalid" else view.result.metrics.get("effect")
         rows.setdefault(", ".join(named.values()), {})[column] = (view.result.verdict, effect)
@@ -57,6 +57,10 @@ def heat_map(probe: ProbeView) -> Plot:
 def _accuracy(counts: Counts, stage: str) -> Point | None:
     tally = Tally.read(counts, stage)
     return rate(tally.hits, tally.asked - tally.unusable)
+
+
+def _share(share: float, size: float) -> Point | None:
+    return rate(round(share * size, 6), size)
 
 
 def _arms(view: CellView, measure: Callable[[Counts], Point | None], suffix: str = "") -> Rows:
@@ -73,7 +77,7 @@ def _guessers(metrics: Mapping[str, float], stage: str = "") -> Rows:
     shares = {name.removeprefix(prefix): share for name, share in metrics.items() if name.startswith(prefix)}
     size = metrics.get(f"{stage}n", 0)
     return [
-        (name.replace("_", " "), "guesser", rate(round(shares[name] * size), size))
+        (name.replace("_", " "), "guesser", _share(shares[name], size))
         for name in sorted(shares, key=lambda name: -shares[name])
     ]
 
@@ -92,8 +96,8 @@ def _dcq(view: CellView) -> Iterator[Plot]:
     if view.result.metrics.get("none"):
         # The verdict is on these: a model that picks rarely, and rightly, would look worse than chance.
         hits, wrong = counts["verdict.hits"], counts["verdict.wrong"]
-        rows.insert(1, ("Model, if it picked", "model", rate(hits, hits + wrong)))
-        what += ": of all answers, and leaving out “none of these”"
+        rows.insert(1, ("Picks alone", "model", rate(hits, hits + wrong)))
+        what += ". “Picks alone” leaves out the answer “none of these”"
     yield _against_guessers(view, rows, what, CHANCE)
     if "bias.A" in view.result.metrics:
         usable = sum(counts[f"bias.{letter}"] for letter in LETTERS)
@@ -105,7 +109,7 @@ def _dcq(view: CellView) -> Iterator[Plot]:
             Series("Original left out", "comparison", absent),
             Series("Original put there", "model", present),
         ]
-        caption = "How often each option was picked. The original is put where the model does not lean."
+        caption = "How often each option was picked. The original goes only where the model seldom picks."
         yield Plot("positions", "Position bias", caption, Columns([*LETTERS[:-1], "E (none)"], series))
 
 
@@ -159,12 +163,24 @@ def _stages(view: CellView, stages: list[str], chance: float | None = None) -> C
     return Columns([stage.replace("_", " ") for stage in stages], series, chance)
 
 
+_VARIANTS = {
+    "like": "“Like” shuffles each column apart.",
+    "obfuscated": "“Obfuscated” hides names and labels.",
+    "swapped": "“Swapped” relabels each column's values.",
+}
+
+
 def _tabular_choice(view: CellView) -> Iterator[Plot]:
     spec, chance = view.cell.spec, 1 / view.result.counts["main"]["options"]
     assert isinstance(spec, ChoiceSpec)
-    rows = _arms(view, lambda arm: _accuracy(arm, "verdict"))
+    rows: Rows = [(*_ARMS["main"], _accuracy(view.result.counts["main"], "verdict"))]
+    if size := view.result.metrics.get("control.n"):
+        # The metrics, not the counts, show which of the control's questions the verdict used.
+        rows.append((*_ARMS["control"], _share(view.result.metrics.get("control.accuracy", 0), size)))
     yield _against_guessers(view, rows, "Right answers to the question that the verdict rests on", chance)
-    caption = f"Right answers in the {spec.task} task, on each form of the table."
+    caption = " ".join(
+        [f"Right answers in the {spec.task} task.", *(_VARIANTS[v] for v in spec.variants if v != "real")]
+    )
     yield Plot("variants", "Variants", caption, _stages(view, list(spec.variants), chance))
 
 

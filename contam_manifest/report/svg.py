@@ -11,7 +11,8 @@ from contam_manifest.report.words import CALIBRATION
 _WIDTH = 360
 _INK, _MUTED, _RULE = "#1d2430", "#5b6472", "#e3e6ea"
 # These differ in lightness too, for grey print and for colour-blind readers.
-_COLOURS: dict[Role, str] = {"model": "#1f4e8c", "comparison": "#e0952b", "guesser": "#98a1ad"}
+_COLOURS: dict[Role, str] = {"model": "#3b76bd", "comparison": "#eba43f", "guesser": "#a3abb6"}
+_HEAT = "#b0261c"
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
 # The frame of a chart whose values rise upwards.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 40, 350, 36, 186
@@ -65,7 +66,7 @@ def _tooltip(label: str, point: Point) -> str:
 
 
 def _ranking(chart: Ranking) -> Drawing:
-    left, span, top, step = 118, 196, 20, 21
+    left, span, top, step = 124, 192, 20, 21
     rows = [(label, role, point) for label, role, point in chart.rows if point]
     bottom = top + step * len(rows) + 2
     shapes = []
@@ -97,7 +98,7 @@ def _frame(series: Sequence[Series]) -> Iterator[str]:
         y = _height(tick)
         yield _line(_LEFT, y, _RIGHT, y) + _text(_LEFT - 6, y + 4, f"{tick:.0%}", "end")
     for index, one in enumerate(series):
-        x = _LEFT + 125 * index
+        x = _LEFT + 130 * index
         yield _tag("rect", x=x, y=3, width=10, height=10, rx=2, fill=_COLOURS[one.role])
         yield _text(x + 15, 12, one.label, "start", _INK)
 
@@ -164,19 +165,20 @@ def _wrapped(x: float, middle: float, text: str, length: int, anchor: str) -> st
 
 def _heat_map(chart: HeatMap) -> Drawing:
     columns = list(next(iter(chart.rows.values())))
-    left, top, high = 130, 42 if any(columns) else 0, 44
+    left, top, high = 140, 42 if any(columns) else 0, 44
     wide = max(90, (_WIDTH - left) / len(columns))
     shapes = [_wrapped(left + wide * (i + 0.5), 22, name, 14, "middle") for i, name in enumerate(columns)]
     for row, (label, cells) in enumerate(chart.rows.items()):
         y = top + high * row
-        shapes.append(_wrapped(left - 8, y + high / 2, label, 19, "end"))
+        shapes.append(_wrapped(left - 8, y + high / 2, label, 17, "end"))
         for index, (verdict, effect) in enumerate(cells.values()):
             x, depth = left + wide * index, min(max(effect or 0, 0), 1)
-            fill, opacity = (_RULE, 1.0) if effect is None else (_COLOURS["model"], 0.06 + 0.94 * depth)
-            ink, weight = "#fff" if depth > 0.6 else _INK, 700 if verdict == "detected" else 400
+            box = {"x": x, "y": y + 1, "width": wide - 2, "height": high - 2, "rx": 3}
+            ink, weight = "#fff" if depth > 0.7 else _INK, 700 if verdict == "detected" else 400
             shown = "-" if effect is None else f"{effect:z.2f}"
             shapes += [
-                _tag("rect", x=x, y=y + 1, width=wide - 2, height=high - 2, rx=3, fill=fill, opacity=opacity),
+                _tag("rect", "", fill="#fff" if effect is None else "#f1f2f4", stroke=_RULE, **box),
+                _tag("rect", "", fill=_HEAT, opacity=depth, **box),
                 _text(x + wide / 2, y + 20, shown, fill=ink, font_size=14, font_weight=600),
                 _text(x + wide / 2, y + 34, verdict.replace("_", " "), fill=ink, font_weight=weight),
             ]

@@ -17,7 +17,7 @@ from tests.support.common import cli
 
 SCRIPT = "</script><script>window.ran=1</script><img src=x onerror=window.ran=1>"
 HOSTILE = f"=1+1 {SCRIPT} \\input{{x}} \x1b[2J\u202e $x$ 5% [a](b) | *c* `d` & [[ 7*7 ]] www.a.example \uffff"
-TITLE = f"{HOSTILE} Étude Dvořák Łódź α 模型 🙂\n# second line"
+TITLE = f"{HOSTILE} Étude Dvořák Łódź \u03b1 模型 🙂\n# second line"
 
 
 def probe(kind, **more):

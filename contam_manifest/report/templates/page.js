@@ -3,6 +3,7 @@
 
 const PAGE = 20;
 const FILTERS = ["arm", "stage", "standing"]; // In the order of an item's first fields.
+const CHIPS = { unusable: "warn", "other answer": "other" };
 const byId = (id) => document.getElementById(id);
 
 function element(tag, className, ...children) {
@@ -62,7 +63,7 @@ function browse({ lines, items }) {
     const summary = element("summary", "", [
       element("span", "", marked(telling(item[6]))),
       element("span", "muted", `${arm} · ${stage} · item ${unit}`),
-      element("span", standing === "unusable" ? "chip asserted" : "chip", standing),
+      element("span", `chip ${CHIPS[standing] ?? ""}`, standing),
     ]);
     const details = element("details", "item", summary);
     const fact = (label, text) => element("p", "", element("b", "", label), marked(text));

@@ -1,0 +1,211 @@
+"""What each format says, and that a stranger's text stays text in it."""
+
+import csv
+import html
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from scipy.stats import binomtest
+
+from contam_manifest.probes.dcq.probe import Dcq
+from contam_manifest.probes.registry import KINDS
+from contam_manifest.report import escaping
+from contam_manifest.report.content import METHODS
+from contam_manifest.report.plain import one_line
+from contam_manifest.report.plots import PLOTTERS
+from tests.report.support import HOSTILE, TITLE, probe, program, transcript_of, write_all
+from tests.support import zcp_models
+from tests.support.bundles import files_of, make_bundle, parrot, statement_of, write_study
+
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+DOCUMENTS = ("report.html", "report.md", "report.tex", "report.csv")
+
+
+def results_of(folder):
+    return statement_of(folder.with_name("bundle"))["predicate"]["results"]
+
+
+def rows_of(folder):
+    with (folder / "report.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def shapes(folder, pattern, tag):
+    (path,) = folder.glob(f"*-{pattern}.svg")
+    return list(ElementTree.parse(path).iter(f"{{http://www.w3.org/2000/svg}}{tag}"))
+
+
+def test_every_kind_of_probe_has_words_and_plots():
+    assert METHODS.keys() == PLOTTERS.keys() == KINDS.keys()
+
+
+def test_every_file_points_to_the_calibration(varied):
+    for name, content in files_of(varied).items():
+        assert b"docs/calibration.md" in content.replace(rb"\allowbreak{}", b""), name
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_blind_spots_stand_beside_not_detected(varied, hostile, name):
+    assert results_of(varied)["wording"]["verdict"] == "not_detected"
+    assert "not_detected" not in [result["verdict"] for result in results_of(hostile).values()]
+    for spot in Dcq.blind_spots:
+        assert spot in html.unescape((varied / name).read_text())
+        assert spot not in html.unescape((hostile / name).read_text())
+
+
+def test_a_claim_that_fails_is_in_every_document(varied):
+    assert "1 of 4 claims does not hold" in (varied / "report.html").read_text()
+    assert "DOES NOT HOLD:** shortcut is not detected" in (varied / "report.md").read_text()
+    assert "that shortcut is not detected does not hold" in (varied / "report.tex").read_text()
+    assert [row["cell"] for row in rows_of(varied) if row["claims_hold"] == "false"] == ["shortcut"]
+
+
+def test_the_csv_holds_the_signed_results_in_full(varied):
+    rows, results = {row["cell"]: row for row in rows_of(varied)}, results_of(varied)
+    assert rows.keys() == results.keys()
+    for name, result in results.items():
+        assert (rows[name]["verdict"], float(rows[name]["p_value"])) == (result["verdict"], result["p_value"])
+        assert {metric: float(rows[name][metric]) for metric in result["metrics"]} == result["metrics"]
+
+
+def test_an_invalid_cell_shows_no_numbers_and_no_plot(varied):
+    assert results_of(varied)["sweep[model=other,temperature=1]"]["verdict"] == "invalid"
+    assert "**invalid** | 30 | - | - | - |" in (varied / "report.md").read_text()
+    assert len(list(varied.glob("*-sweep-model-other-*.svg"))) == 2
+
+
+def test_the_ranking_draws_each_rate_and_its_exact_interval_to_scale(varied):
+    counts = results_of(varied)["rows"]["counts"]["main"]
+    ticks = {text.text: float(text.get("x")) for text in reversed(shapes(varied, "rows-guessers", "text"))}
+    dots = shapes(varied, "rows-guessers", "circle")
+    bars = [line for line in shapes(varied, "rows-guessers", "line") if line.get("stroke-linecap")]
+    assert len(dots) == 8
+    for dot, bar in zip(dots, bars, strict=True):
+        name = dot[0].text.split(":")[0]
+        test = binomtest(counts["verdict.hits" if name == "Model" else f"guesser.{name}"], counts["units"])
+        drawn = [float(x) for x in (dot.get("cx"), bar.get("x1"), bar.get("x2"))]
+        shares = [(x - ticks["0%"]) / (ticks["100%"] - ticks["0%"]) for x in drawn]
+        assert shares == pytest.approx([test.statistic, *test.proportion_ci()], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("plot", "label", "metric"),
+    [
+        ("wording-positions", "A, Original left out", "bias.A"),
+        ("wording-positions", "A, Original put there", "round.A"),
+        ("shortcut-truncation", "Twins at 50%", "reference.truncate.0.5.accuracy"),
+        ("shortcut-measures", "all tokens, Originals", "p_all"),
+        ("rows-variants", "obfuscated, Model", "obfuscated.accuracy"),
+    ],
+)
+def test_plots_show_the_signed_metrics(varied, plot, label, metric):
+    value = results_of(varied)[plot.split("-")[0]]["metrics"][metric]
+    assert any(title.text.startswith(f"{label}: {value:.1%}") for title in shapes(varied, plot, "title"))
+
+
+def test_the_heat_map_puts_each_verdict_in_its_row(varied):
+    rows = {}
+    for text in shapes(varied, "sweep-grid", "text"):
+        rows.setdefault((float(text.get("y")) - 42) // 44, []).append(text.text)
+    assert rows[0][0] == "temperature: 0" and rows[0].count("inconclusive") == 2
+    assert rows[2][0] == "temperature: 1" and rows[2].count("invalid") == 2
+
+
+def test_each_control_is_plotted_and_can_be_read(tmp_path):
+    probes = {kind: probe(kind, control={"model": "other"}) for kind in KINDS}
+    study = write_study(tmp_path, probes=probes | {"order": probes["order"] | {"dataset": "quiz"}})
+    folder = write_all(make_bundle(study, model=answering))
+    packed = transcript_of((folder / "report.html").read_text())
+    for kind in KINDS:
+        assert f"{kind} (control)" in packed["lines"]
+        assert any(">Control" in path.read_text() for path in folder.glob(f"*-{kind}-*.svg")), kind
+
+
+def answering(request):
+    """Gives a usable reply to every kind of probe."""
+    prompt = "".join(message.content for message in request.messages)
+    if request.kind == "generate" and "FINAL_ANSWER" in prompt:
+        return "1"
+    return zcp_models.model()(request) if "crates of" in prompt else parrot(request)
+
+
+def test_no_file_holds_a_character_that_a_terminal_obeys(hostile):
+    files = {name: content.decode() for name, content in files_of(hostile).items()}
+    files["replies"] = "".join(transcript_of(files["report.html"])["lines"])
+    for name, text in files.items():
+        assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", name + text), name
+
+
+def test_plots_are_well_formed_and_hold_only_shapes(hostile):
+    tags = {
+        node.tag.split("}")[1] for path in hostile.glob("*.svg") for node in ElementTree.parse(path).iter()
+    }
+    assert tags == {"svg", "title", "desc", "g", "rect", "line", "circle", "text"}
+
+
+def test_no_csv_cell_is_a_formula(hostile):
+    row = rows_of(hostile)[0]
+    assert (row["title"], row["model"]) == (f"'{one_line(TITLE)}", f"'{one_line(HOSTILE)}")
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1+1", "@SUM(A1)", " \t=1+1", "\uff1d1+1"])
+def test_each_start_of_a_formula_is_disarmed(text):
+    assert escaping.for_spreadsheet(text) == f"'{text}"
+
+
+def test_markdown_renders_as_the_very_text(hostile):
+    rendered = MARKDOWN.render((hostile / "report.md").read_text())
+    assert not {"script", "img", "a", "em", "h1"} & set(re.findall("<([a-z0-9]+)", rendered))
+    assert f"<h2>Contamination study: {one_line(TITLE)}</h2>" in html.unescape(rendered)
+    assert f"<td>{one_line(HOSTILE)}</td>" in html.unescape(rendered)
+
+
+@given(st.text("\\`*_[]()<>!&#;|~a1:/ \n"))
+@example("&lt; a_b _a_ __a__")
+def test_any_text_survives_a_markdown_table(text):
+    table = MARKDOWN.parse(f"| a |\n|---|\n| x {escaping.for_markdown(text)} x |")
+    (shown,) = [token for token in table if token.type == "inline"][-1].children
+    assert (shown.type, shown.content) == ("text", f"x {one_line(text)} x")
+
+
+def typeset(folder, body, preamble=r"\documentclass{article}"):
+    """Compile with pdflatex, and return the text of the PDF without its white space."""
+    latex, reader = program("pdflatex", "texlive-latex-base"), program("pdftotext", "poppler-utils")
+    (folder / "paper.tex").write_text(f"{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n")
+    (folder / "x.tex").write_text("SMUGGLED")
+    command = [latex, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0 and "Missing character" not in done.stdout, done.stdout
+    return "".join(subprocess.check_output([reader, "-raw", "paper.pdf", "-"], cwd=folder, text=True).split())
+
+
+@pytest.mark.parametrize("options", ["", "twocolumn"])
+def test_the_latex_compiles_and_fits(varied, tmp_path, options):
+    text = typeset(tmp_path, (varied / "report.tex").read_text(), rf"\documentclass[{options}]{{article}}")
+    assert "notdetected120" in text and "Holm" in text
+    assert "Overfull" not in (tmp_path / "paper.log").read_text(errors="replace")
+
+
+def test_commands_in_the_latex_are_printed_and_not_run(hostile, tmp_path):
+    text = typeset(tmp_path, (hostile / "report.tex").read_text())
+    assert r"\input{x}" in text and "$x$5%" in text and "[U+6A21]" in text
+    assert "SMUGGLED" not in text and "£" not in text
+
+
+def test_any_character_compiles(tmp_path):
+    characters = "".join(map(chr, [*range(0x530), *range(0x2000, 0x2070), 0xFEFF, 0xFFFF, 0x10FFFF]))
+    parts = [characters[start : start + 100] for start in range(0, len(characters), 100)]
+    assert "[U+0416]" in typeset(tmp_path, "\n\n".join(map(escaping.for_latex, [*parts, "模" * 100_000])))
+
+
+def test_a_large_grid_runs_over_several_tables(tmp_path):
+    grid = {"temperature": [step / 20 for step in range(30)]}
+    study = write_study(tmp_path, probes={"many": probe("dcq", levels=False, grid=grid)}, size=4)
+    text = typeset(tmp_path, (write_all(make_bundle(study)) / "report.tex").read_text())
+    assert text.count("many(temperature:") == 30
+    assert "Float too large" not in (tmp_path / "paper.log").read_text(errors="replace")
