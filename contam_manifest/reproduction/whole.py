@@ -50,10 +50,11 @@ def compare_studies(first: Verification, again: Verification, drift: float = DRI
     exact = exact_models(first, again.runner)
     cells = {cell.name: _repeated(first, again, cell, exact) for cell in first.manifest.cells}
     faults = noise.faults({name: cell.compared for name, cell in cells.items()}, drift, unselected=True)
+    within_noise = not faults
     for cell in first.manifest.cells:
         redrawn = seed is not None or any(c.recorded.sampled for c in cells[cell.name].compared)
         found = (
-            _verdict_fault(cells[cell.name], redrawn),
+            _verdict_fault(cells[cell.name], redrawn, within_noise),
             _rate_fault(first, again, cell) if redrawn else None,
         )
         faults += [f"{cell.name}: {fault}" for fault in found if fault]
@@ -71,12 +72,15 @@ def _repeated(first: Verification, again: Verification, cell: Cell, exact: Colle
     return Repeated(first.results[cell.name], again.results[cell.name], compared, len(new), len(new - old))
 
 
-def _verdict_fault(cell: Repeated, redrawn: bool) -> str | None:
+def _verdict_fault(cell: Repeated, redrawn: bool, within_noise: bool) -> str | None:
     verdicts = cell.first.verdict, cell.again.verdict
     # Another draw can fall on the other side of a threshold without contradicting the first.
     if len(set(verdicts)) == 1 or (redrawn and "inconclusive" in verdicts and "invalid" not in verdicts):
         return None
-    return "the bundle's verdict is {}, and this run's is {}.".format(*verdicts)
+    fault = "the bundle's verdict is {}, and this run's is {}.".format(*verdicts)
+    if within_noise and not redrawn:
+        return f"{fault} The replies differ no more than noise may, so the verdict rests on few of them."
+    return fault
 
 
 def _rate_fault(first: Verification, again: Verification, cell: Cell) -> str | None:

@@ -90,6 +90,12 @@ def test_a_new_seed_draws_a_new_sample_and_exposes_a_picked_one(tmp_path):
     assert (picked.returncode, "0 of 40 items look like memory in the bundle" in picked.words) == (3, True)
 
 
+def test_a_verdict_that_noise_turns_is_not_reproduced_at_temperature_0(tmp_path):
+    bundle = quiz_bundle(tmp_path, remembers(8, 30), size=30)
+    done = again(bundle, remembers(14, 30), "--out", tmp_path / "again")
+    assert (done.returncode, "the verdict rests on few of them" in done.words) == (3, True)
+
+
 def test_a_sampled_verdict_may_cross_its_threshold(tmp_path):
     bundle = quiz_bundle(tmp_path, remembers(8, 30), size=30, temperature=1.0)
     done = again(bundle, remembers(14, 30), "--out", tmp_path / "again")
