@@ -199,6 +199,7 @@ def test_vllms_settings_follow_the_flags_and_cannot_undo_the_pin(tmp_path, model
     backend = VllmBackend(spec, Placement(tmp_path, tensor_parallel=4, ray=True, engine_args=extra))
     expected = {"tensor_parallel_size": 4, "distributed_executor_backend": "ray", "max_lora_rank": 32}
     assert backend.settings().items() >= (expected | extra | {"enable_prefix_caching": True}).items()
+    assert backend.settings()["lora_target_modules"] == ["q_proj", "v_proj"]
     assert backend.identity().keys() & extra.keys() == {"quantization"}
     with pytest.raises(InputError, match="'trust_remote_code' follows from the manifest"):
         VllmBackend(spec, Placement(tmp_path, engine_args={"trust_remote_code": True}))

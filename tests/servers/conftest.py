@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
 
 import pytest
@@ -14,7 +14,7 @@ from tests.local.checkpoints import SMOL, backend_in
 from tests.servers.gguf_file import write_gguf
 
 HOST = "127.0.0.1"
-START_SECONDS = 900
+START_SECONDS = 1800
 # A small engine that starts quickly on a processor.
 VLLM_ARGS = {
     "max_model_len": 1024,
@@ -81,6 +81,10 @@ def _serving(command, folder):
             yield f"http://{HOST}:{port}/v1"
         finally:
             server.terminate()
+            # vLLM ignores that signal while it starts.
+            with suppress(subprocess.TimeoutExpired):
+                server.wait(60)
+            server.kill()
 
 
 def _healthy(port):

@@ -98,7 +98,7 @@ class Pass:
         """Return (token, head, feature), for a query of (head, token, feature)."""
         path, rows = self._memory.of(layer, fresh, self._row_length)
         # Query heads that share a key head are stacked as further queries, so keys are not repeated.
-        query = query.unflatten(0, (fresh.shape[2], -1))
+        query = torch.unflatten(query, 0, (fresh.shape[2], -1))
         output = query.new_empty(query.shape[2], *query.shape[:2], query.shape[3])
         if done := len(self._positions):
             rows[:, self._row_numbers, :, self._positions] = fresh[:, 0, :, :done].permute(2, 0, 1, 3)
@@ -113,7 +113,7 @@ class Pass:
             keys, values = path[:, :, :, : span.end]
             stacked, mask = query[:, :, own].flatten(1, 2)[None], self._mask(span, window, query)
             mixed = scaled_dot_product_attention(stacked, keys, values, mask, scale=scale)
-            output[own] = mixed[0].unflatten(1, (query.shape[1], -1)).permute(2, 0, 1, 3)
+            output[own] = torch.unflatten(mixed[0], 1, (query.shape[1], -1)).permute(2, 0, 1, 3)
             if span.row is not None:
                 rows[:, span.row, :, : span.end] = path[:, 0, :, : span.end]
         return output.flatten(1, 2)

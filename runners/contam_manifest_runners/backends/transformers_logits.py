@@ -13,7 +13,7 @@ _ROWS_AT_ONCE = 64
 def logprobs_of(logits: torch.Tensor, targets: Sequence[int]) -> list[float]:
     """Return the log-probability of one target for each row of logits."""
     columns = torch.tensor(list(targets), dtype=torch.long, device=logits.device)[:, None]
-    pairs = zip(logits.split(_ROWS_AT_ONCE), columns.split(_ROWS_AT_ONCE), strict=True)
+    pairs = zip(torch.split(logits, _ROWS_AT_ONCE), torch.split(columns, _ROWS_AT_ONCE), strict=True)
     return torch.cat(
         [rows.float().log_softmax(-1).gather(1, wanted)[:, 0] for rows, wanted in pairs]
     ).tolist()

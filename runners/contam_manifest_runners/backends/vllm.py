@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from contam_manifest.errors import InputError, RunError
@@ -19,6 +20,7 @@ from contam_manifest_runners.backends.weights import read_json
 _RESERVED = frozenset(
     {"model", "tokenizer", "revision", "hf_config_path", "dtype", "load_format", "trust_remote_code"}
     | {"generation_config", "override_generation_config", "logprobs_mode", "logits_processors", "enable_lora"}
+    | {"lora_target_modules"}
 )
 _CHANGE_REPLIES = ("hf_overrides", "kv_cache_dtype", "max_model_len", "quantization", "quantization_config")
 _LORA_RANKS = (8, 16, 32, 64, 128, 256, 320, 512)
@@ -57,9 +59,7 @@ class VllmBackend(LocalBackend):
         if self.placement.batch_size:
             settings["max_num_seqs"] = self.placement.batch_size
         if self.adapter:
-            rank = read_json(self.adapter.files / "adapter_config.json").get("r", _LORA_RANKS[0])
-            allowed = next((size for size in _LORA_RANKS if size >= rank), rank)
-            settings |= {"enable_lora": True, "max_lora_rank": allowed}
+            settings |= _lora_settings(self.adapter.files)
         return settings | dict(self.placement.engine_args)
 
     def load(self, context: int) -> int:
@@ -83,7 +83,7 @@ class VllmBackend(LocalBackend):
             while True:
                 for job in itertools.islice(waiting, _MOST_IN_FLIGHT - len(flying)):
                     flying[name := next(self._names)] = job
-                    prompt = {"prompt_token_ids": list(job.prompt.tokens)}
+                    prompt = {"type": "token", "prompt_token_ids": list(job.prompt.tokens)}
                     self._engine.add_request(name, prompt, _sampling(job), lora_request=self._lora)
                 if not flying:
                     return
@@ -100,6 +100,25 @@ class VllmBackend(LocalBackend):
             self._engine.engine_core.shutdown()
             self._engine = None
             gc.collect()
+
+
+def _lora_settings(folder: Path) -> dict[str, Any]:
+    """Enable LoRA on the adapter's own modules alone.
+
+    By default vLLM also wraps the output layer, and there it looks adapters up by request rather than by
+    token, which breaks a prompt's log-probabilities.
+    """
+    from safetensors import safe_open
+
+    with safe_open(folder / "adapter_model.safetensors", framework="numpy") as file:
+        modules = {name.partition(".lora_")[0] for name in file.keys()}  # noqa: SIM118
+    if any("lm_head" in module or "embed" in module for module in modules):
+        raise InputError("The adapter changes the embedding or output layer. Set `backend: transformers`.")
+    # vLLM fuses a layer's experts into one module.
+    targets = {"experts" if ".experts" in module else module.rpartition(".")[2] for module in modules}
+    rank = read_json(folder / "adapter_config.json").get("r", _LORA_RANKS[0])
+    allowed = next((size for size in _LORA_RANKS if size >= rank), rank)
+    return {"enable_lora": True, "max_lora_rank": allowed, "lora_target_modules": sorted(targets)}
 
 
 def _prepare_environment(*, one_machine: bool) -> None:
