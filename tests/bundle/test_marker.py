@@ -161,7 +161,8 @@ def test_where_the_data_is_pinned_but_does_not_fit_the_probes(folder, damage, ca
     study.write_text(
         study.read_text().replace("- question", "- Question").replace("sample: 6", "sample: 999")
     )
-    assert set(run_all(folder, parrot, caplog, ["run"]).values()) == {2}
+    # The bundle's pins are still those of the data as it was.
+    assert list(run_all(folder, parrot, caplog, ["run"]).values()) == [2, 3, 3]
 
 
 @pytest.mark.parametrize("server", SERVERS)
