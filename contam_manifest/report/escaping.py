@@ -2,6 +2,7 @@
 
 import html
 import re
+import string
 import unicodedata
 
 from contam_manifest.report.plain import one_line
@@ -73,9 +74,9 @@ def for_latex(text: str) -> str:
 def _latex_character(char: str) -> str:
     if char in _LATEX or char.isascii():
         return _LATEX.get(char, char)
-    base, *marks = unicodedata.normalize("NFD", char)
-    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0] in string.ascii_letters and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     # pdfLaTeX stops at a character that it has no font for. XeLaTeX and LuaLaTeX, which have this
     # primitive, take any.
     return rf"\ifdefined\Umathchar {char}\else\allowbreak{{[}}U+{ord(char):04X}{{]}}\fi{{}}"

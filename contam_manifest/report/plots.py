@@ -178,10 +178,11 @@ def _tabular_choice(view: CellView) -> Iterator[Plot]:
         # The metrics, not the counts, show which of the control's questions the verdict used.
         rows.append((*_ARMS["control"], _share(view.result.metrics.get("control.accuracy", 0), size)))
     yield _against_guessers(view, rows, "Right answers to the question that the verdict rests on", chance)
-    caption = " ".join(
-        [f"Right answers in the {spec.task} task.", *(_VARIANTS[v] for v in spec.variants if v != "real")]
-    )
-    yield Plot("variants", "Variants", caption, _stages(view, list(spec.variants), chance))
+    apart = ", which the verdict does not use" if view.result.counts["main"]["numeric"] else ""
+    forms = [_VARIANTS[variant] for variant in spec.variants if variant != "real"]
+    caption = " ".join([f"Right answers in the {spec.task} task{apart}.", *forms])
+    title = "Variants" if forms else f"The {spec.task} task"
+    yield Plot("variants", title, caption, _stages(view, list(spec.variants), chance))
 
 
 def _tabular_recall(view: CellView) -> Iterator[Plot]:

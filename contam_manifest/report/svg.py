@@ -44,7 +44,7 @@ def draw(plot: Plot) -> str:
     )
 
 
-def _tag(name: str, inside: str = "", **attributes: str | float) -> str:
+def _tag(name: str, inside: str = "", /, **attributes: str | float) -> str:
     shown = {key: value if isinstance(value, str) else round(value, 2) for key, value in attributes.items()}
     pairs = "".join(f' {key.replace("_", "-")}="{value}"' for key, value in shown.items())
     return f"<{name}{pairs}>{inside}</{name}>"
@@ -177,8 +177,8 @@ def _heat_map(chart: HeatMap) -> Drawing:
             ink, weight = "#fff" if depth > 0.7 else _INK, 700 if verdict == "detected" else 400
             shown = "-" if effect is None else f"{effect:z.2f}"
             shapes += [
-                _tag("rect", "", fill="#fff" if effect is None else "#f1f2f4", stroke=_RULE, **box),
-                _tag("rect", "", fill=_HEAT, opacity=depth, **box),
+                _tag("rect", fill="#fff" if effect is None else "#f1f2f4", stroke=_RULE, **box),
+                _tag("rect", fill=_HEAT, opacity=depth, **box),
                 _text(x + wide / 2, y + 20, shown, fill=ink, font_size=14, font_weight=600),
                 _text(x + wide / 2, y + 34, verdict.replace("_", " "), fill=ink, font_weight=weight),
             ]
