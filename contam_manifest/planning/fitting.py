@@ -1,12 +1,13 @@
 """Trying a draft on its data: a probe that cannot work is dropped, and each other one gets its sample."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from contam_manifest.errors import InputError
+from contam_manifest.manifest.document import Cell
 from contam_manifest.manifest.loading import parse
 from contam_manifest.planning.draft import Draft, Entry
 from contam_manifest.planning.forecast import out_of_reach
@@ -21,6 +22,10 @@ _MODEST = 150
 # Room for the error of the simulation, and for items that a probe skips.
 _HEADROOM = 1.1
 _STEP = 25
+_LOOKS = 3
+
+# For a probe, then for its control. None: all.
+Samples = tuple[int | None, ...]
 
 
 def fit(draft: Draft, path: Path, data: Data) -> None:
@@ -44,34 +49,50 @@ def fit(draft: Draft, path: Path, data: Data) -> None:
 
 
 def _fit_probe(draft: Draft, name: str, path: Path, data: Data) -> None:
-    trial = deepcopy(draft)
-    _set_samples(trial, name, [_MODEST] * len(_arms(trial.probes[name])))
+    def look(samples: Samples) -> tuple[list[Arm], Outlook]:
+        trial = deepcopy(draft)
+        _set_samples(trial, name, samples)
+        return _look(trial, name, path, data)
+
     try:
-        arms, outlook = _look(trial, name, path, data)
+        arms, outlook = look((_MODEST,) * len(_arms(draft.probes[name])))
     except InputError:
         # There may be fewer usable items than that.
         arms, outlook = _look(draft, name, path, data)
-    usable = _usable(arms[0].plan.counts)
-    needed = outlook.items_needed(outlook.habits[:1], min(usable, MOST_ITEMS))
-    if needed:
+    usable = [_usable(arm.plan.counts) for arm in arms]
+    # The guessers' rates move with the sample, and the sample needed moves with them.
+    tried: dict[Samples, Outlook] = {}
+    while len(tried) < _LOOKS and (samples := _samples(outlook, usable)) not in tried:
+        tried[samples] = outlook = look(samples)[1]
+    by_size = sorted(tried, key=lambda samples: tried[samples].items)
+    enough = (one for one in by_size if tried[one].clears(outlook.habits[:1], tried[one].items))
+    chosen = next(enough, None)
+    _set_samples(draft, name, chosen or by_size[-1])
+    draft.probes[name].remarks += _remarks(arms[0].cell, tried[chosen or by_size[-1]], chosen is not None)
+
+
+def _samples(outlook: Outlook, usable: Sequence[int]) -> Samples:
+    habits = outlook.habits[:1]
+    if needed := outlook.items_needed(habits, min(usable[0], MOST_ITEMS)):
         wanted = _STEP * math.ceil(_HEADROOM * needed / _STEP)
     else:
-        wanted = usable if outlook.clears(outlook.habits[:1], MOST_ITEMS) else _MODEST
+        wanted = usable[0] if outlook.clears(habits, MOST_ITEMS) else _MODEST
     # Where few would be left over, all are probed: that leaves the author one choice less to defend.
-    _set_samples(draft, name, [wanted if 1.25 * wanted < _usable(arm.plan.counts) else None for arm in arms])
+    return tuple(wanted if 1.25 * wanted < most else None for most in usable)
 
-    arms, outlook = _look(draft, name, path, data)
-    remarks = draft.probes[name].remarks
-    obstacles = list(out_of_reach(arms[0].cell, outlook))
-    uncontrolled = [f"`{obstacle.verdict}`" for obstacle in obstacles if obstacle.code == "no_control"]
-    if uncontrolled:
-        remarks.append(
+
+def _remarks(cell: Cell, outlook: Outlook, enough: bool) -> Iterator[str]:
+    if enough:
+        yield f"Its {outlook.items} items can give `not_detected` if the model {outlook.habits[0].words}."
+    obstacles = list(out_of_reach(cell, outlook))
+    if uncontrolled := [f"`{obstacle.verdict}`" for obstacle in obstacles if obstacle.code == "no_control"]:
+        yield (
             f"With no control it cannot give {' or '.join(uncontrolled)}. `init --control DATA` adds one: "
             "data of the same form that the model cannot have seen."
         )
-    remarks += [f"`{o.verdict}` is out of reach. {o.text}" for o in obstacles if o.code != "no_control"]
-    if needed and all(obstacle.verdict != "not_detected" for obstacle in obstacles):
-        remarks.append(f"`not_detected` takes about {needed} items if the model {outlook.habits[0].words}.")
+    yield from (f"`{o.verdict}` is out of reach. {o.text}" for o in obstacles if o.code != "no_control")
+    if not enough and all(obstacle.verdict != "not_detected" for obstacle in obstacles):
+        yield f"`not_detected` is unlikely if the model {outlook.habits[0].words}. `plan` says more."
 
 
 def _look(draft: Draft, name: str, path: Path, data: Data) -> tuple[list[Arm], Outlook]:
@@ -93,7 +114,7 @@ def _usable(counts: Counts) -> int:
     return int(counts["records"] - counts["duplicates"] - counts.get("too_short", 0))
 
 
-def _set_samples(draft: Draft, name: str, samples: Sequence[int | None]) -> None:
+def _set_samples(draft: Draft, name: str, samples: Samples) -> None:
     """Where an arm has a build, that takes the sample: the probe then runs however many it rejects."""
     for arm, sample in zip(_arms(draft.probes[name]), samples, strict=True):
         partner = draft.datasets.get(str(arm.get("options") or arm.get("reference")))

@@ -71,7 +71,8 @@ def _explain(name: str, cell: CellForecast) -> str:
     if cell.guessers:
         rates = ", ".join(f"{guesser} {rate:.0%}" for guesser, rate in cell.guessers.items())
         lines.append(f"Guessers, with no model: {rates}.")
-    lines += filter(None, map(_reach, cell.reach))
+    if any(reach.smallest_effect or reach.items_needed for reach in cell.reach):
+        lines += map(_reach, cell.reach)
     for obstacle in cell.obstacles:
         what = "No verdict is possible" if obstacle.verdict == "any" else f"Out of reach: {obstacle.verdict}"
         lines.append(f"{what}. {obstacle.text}")
@@ -85,4 +86,4 @@ def _reach(reach: Reach) -> str:
         parts.append(f"memory of {reach.smallest_effect:.0%} of the items is detected")
     if reach.items_needed:
         parts.append(f"not_detected takes {reach.items_needed:,} items")
-    return f"If the model {reach.habit}: {'; '.join(parts)}." if parts else ""
+    return f"If the model {reach.habit}: {'; '.join(parts) or 'it will be inconclusive'}."

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from contam_manifest.manifest.loading import load, parse
 from contam_manifest.planning.draft import Draft, Entry
 from tests.authoring.test_plan import obstacles, plan, says
+from tests.build.support import reword, varied
 from tests.data import test_hub, web
 from tests.data.test_parquet import parquet
 from tests.support import dcq_models, zcp_models
@@ -56,6 +57,17 @@ def follow(data, model, *flags):
 def test_from_wine_to_a_verified_bundle():
     commands, results = follow(reference_data("tables/uci-wine.csv"), says("1"), *SERVED)
     assert (commands, set(results)) == (["init", "run", "verify"], {"choice", "recall"})
+
+
+def test_from_worked_problems_through_a_build_to_a_verified_bundle():
+    write_jsonl(Path("test.jsonl"), [varied(number) for number in range(24)])
+
+    def model(request):
+        return reword(request) if "<text>" in request.messages[0].content else "E"
+
+    commands, results = follow("test.jsonl", model, *SERVED)
+    assert commands == ["init", "build", "run", "verify"]
+    assert set(results) == {"wording", "shortcut", "completion"}
 
 
 def test_from_a_ready_quiz_and_its_control_to_a_detection():
