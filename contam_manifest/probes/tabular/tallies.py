@@ -6,6 +6,7 @@ from typing import Any
 from contam_manifest.probes.base import Case, Counts, Item, Probe
 from contam_manifest.stats.choice import Pick, Tally, count_picks, guessers_p
 from contam_manifest.stats.exact import binomial_p
+from contam_manifest.stats.gaps import lead_p
 
 
 def pick_of(item: Item) -> Pick:
@@ -92,6 +93,13 @@ def presence_p(counts: Counts, stage: str, guessers: Sequence[str], chance: floa
     tally = Tally.read(counts, stage)
     best = max([chance, *guesser_rates(counts, stage, guessers).values()])
     # lo(H, n, a) > r holds just where the binomial tail at r is below a.
-    return max(
-        guessers_p(counts, stage, guessers, chance), binomial_p(tally.hits, tally.asked, best + allowance)
-    )
+    p_values = [
+        guessers_p(counts, stage, guessers, chance),
+        binomial_p(tally.hits, tally.asked, best + allowance),
+    ]
+    # That takes a guesser's rate as known, but it varies between samples as the model's does.
+    for name in guessers:
+        ahead = counts[f"{stage}.model_only.{name}"]
+        behind = counts[f"{stage}.guesser.{name}"] - (tally.hits - ahead)
+        p_values.append(lead_p(ahead, behind, tally.asked, allowance))
+    return max(p_values)
