@@ -5,7 +5,7 @@ datasets:
     access: private
     pin:
       records: 30
-      merkle_root: "c91d80110b010db78037293bbe101c4ea06b6d402a64ec69b64feebdf48d9324"
+      merkle_root: "181c1643de43a620ad7765d1c866e78f710b1670380db9e671ddac666df46668"
 models:
   model:
     backend: openai
