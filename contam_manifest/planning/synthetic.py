@@ -1,7 +1,7 @@
 """The counts that an imagined model would give each kind of probe. No rule of a verdict is here."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.random import Generator
 from contam_manifest.probes.base import Counts, Plan
 from contam_manifest.probes.dcq.finding import CHANCE
 from contam_manifest.probes.dcq.guessers import GUESSERS
+from contam_manifest.probes.tabular import next_row, probe_file, questions
 from contam_manifest.probes.tabular.recall_cases import HEADER_CUTS, OPEN_BOOK
 from contam_manifest.probes.tabular.recall_spec import MEMORY_TESTS
 from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS
@@ -72,13 +73,13 @@ class Draw:
         """Return the overlap of two unrelated sets of the items."""
         return int(self.random.hypergeometric(some, items - some, others)) if some and others else 0
 
-    def picks(self, stage: str, chance: float, items: int | None = None) -> Counts:
+    def picks(self, stage: str, guessers: Iterable[str], chance: float, items: int | None = None) -> Counts:
         items = items or self.items
         hits = self.right(items, 0 if self.habit.abstains else chance)
         wrong = 0 if self.habit.abstains else items - hits
         counts: Counts = {f"{stage}.asked": items, f"{stage}.hits": hits, f"{stage}.wrong": wrong}
         rates = self.sample.rates.get(stage, {})
-        for name in sorted({*rates, *_guessers(self.sample)}):
+        for name in sorted(set(guessers)):
             found = round(rates.get(name, 0) * items)
             both = self.shared(hits, found, items)
             counts[f"{stage}.guesser.{name}"] = found
@@ -90,14 +91,8 @@ class Draw:
         return dict.fromkeys((f"{stage}.asked", f"{stage}.hits"), min(self.items, SENSITIVITY_ITEMS))
 
 
-def _guessers(sample: Sample) -> set[str]:
-    """Name every guesser, even one that is never right."""
-    planned = (name.removeprefix("guesser.") for name in sample.counts if name.startswith("guesser."))
-    return {*planned, *(name for rates in sample.rates.values() for name in rates)}
-
-
 def _dcq(draw: Draw) -> Counts:
-    counts = draw.picks("verdict", CHANCE) | draw.open_book() | {"questions": draw.items}
+    counts = draw.picks("verdict", GUESSERS, CHANCE) | draw.open_book() | {"questions": draw.items}
     return counts | {f"guesser.{name}": counts[f"verdict.guesser.{name}"] for name in GUESSERS}
 
 
@@ -119,13 +114,15 @@ def _zcp(draw: Draw) -> Counts:
 
 def _tabular_choice(draw: Draw) -> Counts:
     chance = 1 / draw.sample.counts["options"]
-    return draw.picks("verdict", chance) | draw.picks("real", chance) | draw.open_book()
+    guessers = (*questions.GUESSERS, *questions.MIRRORS, *probe_file.GUESSERS)
+    return draw.picks("verdict", guessers, chance) | draw.picks("real", guessers, chance) | draw.open_book()
 
 
 def _tabular_recall(draw: Draw) -> Counts:
     counts: Counts = {}
+    guessers = (*next_row.GUESSERS, *next_row.FEATURE_GUESSERS)
     for test in draw.sample.spec.selected(MEMORY_TESTS):
-        counts |= draw.picks(test, 0, len(HEADER_CUTS) if test == "header" else None)
+        counts |= draw.picks(test, guessers, 0, len(HEADER_CUTS) if test == "header" else None)
         counts |= draw.open_book(OPEN_BOOK[test]) if test in OPEN_BOOK else {}
     return counts
 

@@ -12,6 +12,7 @@ from contam_manifest.planning.forecast import CANNOT_SCORE
 from contam_manifest.planning.power import Outlook
 from contam_manifest.probes.registry import KINDS
 from contam_manifest.study import plan_cell
+from contam_manifest_runners.authoring import available_data
 from contam_manifest_runners.backends.registry import BACKENDS, backend_class
 from tests.support import dcq_models, zcp_models
 from tests.support.bundles import PROBES, write_data
@@ -112,6 +113,26 @@ def test_the_smallest_effect_is_that_of_real_studies(tmp_path):
 
     assert detections(effect) >= 12
     assert detections(effect / 2) <= 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        *((kind, {"sample": 36}) for kind in KINDS if kind != "order"),
+        ("order", {"dataset": "quiz"}),
+        *(
+            ("tabular-recall", {"sample": 24, "tests": test})
+            for test in ("feature_completion", "first_token")
+        ),
+    ],
+    ids=str,
+)
+def test_imagined_counts_suit_every_judge(tmp_path, kind, settings):
+    probe = {"kind": kind, **PROBES[kind], **settings, "control": {"model": "other"}}
+    manifest = load(write(tmp_path, {"p": probe}, size=40))
+    outlook = Outlook(manifest, plan_cell(manifest, manifest.cells[0], available_data(manifest, {}, False)))
+    verdicts = [outlook.usual(memory, outlook.habits[0]).verdict for memory in (0, 1)]
+    assert verdicts == ["inconclusive", "detected"]
 
 
 def test_it_says_which_verdicts_are_out_of_reach_and_why(tmp_path):
