@@ -33,12 +33,22 @@ def browse(path: Path) -> tuple[float, float]:
     """Return the seconds until the replies can be searched, and those of the slowest search."""
     with chromium() as browser:
         page = browser.new_page(offline=True)
+        # On a busy machine, the page's own CPU time says more than the clock does.
+        meter = page.context.new_cdp_session(page)
+        meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def cpu_seconds() -> float:
+            metrics = meter.send("Performance.getMetrics")["metrics"]
+            return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
         start = time.perf_counter()
         page.goto(path.as_uri())
         page.wait_for_selector(".item")
-        ready = time.perf_counter() - start
+        ready, loading = time.perf_counter() - start, cpu_seconds()
         print(f"the page has {path.stat().st_size / 1e6:.1f} MB, and shows {page.inner_text('#count')}")
         searches = [statistics.median(page.evaluate(SEARCH, query) for _ in range(5)) for query in QUERIES]
+        each = 1000 * (cpu_seconds() - loading) / (5 * len(QUERIES))
+    print(f"CPU of the page's main thread: {loading:.2f} s to load, {each:.0f} ms for the mean search")
     return ready, max(searches) / 1000
 
 
