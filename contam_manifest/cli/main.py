@@ -3,7 +3,6 @@
 import logging
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -39,8 +38,6 @@ def make_app() -> typer.Typer:
         callback=_root, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
     for module in _COMMANDS:
-        if find_spec(f"contam_manifest.cli.{module}") is None:
-            continue
         command = import_module(f"contam_manifest.cli.{module}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=module.rstrip("_"))

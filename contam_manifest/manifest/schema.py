@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from contam_manifest.manifest.document import SPEC, Document
@@ -10,7 +11,7 @@ from contam_manifest.probes.registry import KINDS
 
 def schema() -> dict[str, Any]:
     """Return the JSON Schema of a manifest. It cannot check names that refer to each other; `load` does."""
-    models = [Document, *(kind.spec for kind in KINDS.values())]
+    models: list[type[BaseModel]] = [Document, *(kind.spec for kind in KINDS.values())]
     definitions = models_json_schema([(model, "validation") for model in models])[1]["$defs"]
     document = definitions.pop(Document.__name__)
     for kind in KINDS.values():
