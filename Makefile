@@ -2,24 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+CM := $(BIN)/contam-manifest
 
-.PHONY: demo test lint schema
-
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
-
-$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[$*]'
-	touch $@
+.PHONY: demo test lint programs schema install-check interop servers bench simulate calibrate planted
 
 demo: $(VENV)/with-transformers
 	rm -rf out/demo
-	$(BIN)/contam-manifest run examples/quickstart/manifest.yaml --out out/demo > /dev/null
-	$(BIN)/contam-manifest verify out/demo
+	$(CM) run examples/quickstart/manifest.yaml --out out/demo > /dev/null
+	$(CM) verify out/demo
 	@cat examples/quickstart/meaning.txt
 
-test: lint
-	$(BIN)/pytest --numprocesses auto
+# One thread for each worker, or torch's threads fight over the cores.
+test: lint programs
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: $(VENV)/with-dev
 	$(BIN)/ruff check .
@@ -27,5 +22,51 @@ lint: $(VENV)/with-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The tests of reports need these. Without root and apt, they skip and say what is missing.
+programs:
+	@command -v chromium > /dev/null && command -v pdflatex > /dev/null && command -v pdftotext > /dev/null \
+	|| [ "$$(id -u)" != 0 ] || ! command -v apt-get > /dev/null \
+	|| { apt-get update -qq && apt-get install -qq --no-install-recommends chromium texlive-latex-base poppler-utils; }
+
 schema: $(VENV)/with-dev
-	$(BIN)/contam-manifest schema > spec/manifest.schema.json
+	$(CM) schema > spec/manifest.schema.json
+
+install-check: $(VENV)/with-dev
+	$(BIN)/pytest -m install tests/install
+
+interop: $(VENV)/with-dev
+	sh tests/interop/install.sh
+	$(BIN)/pytest -m interop tests/interop
+
+servers:
+	sh tests/servers/run.sh
+
+# A missed target fails the whole, but only after every benchmark has run.
+bench: demo programs $(VENV)/with-dev $(VENV)/with-bench
+	@missed=0; \
+	for name in 'verify.py out/demo' verify.py pin.py data_refusals.py throughput.py report.py local.py; do \
+		echo "== benchmarks/$$name"; $(BIN)/python benchmarks/$$name || missed=1; \
+	done; exit $$missed
+
+simulate: $(VENV)/with-dev
+	$(BIN)/python -m calibration.simulation
+
+# SOURCE=FILE takes your own copy of the data that calibration/source.yaml pins.
+calibrate: $(VENV)/with-transformers $(VENV)/with-bench
+	$(BIN)/python -m calibration prepare $(if $(SOURCE),--source $(SOURCE))
+	for step in build plant probe peer tabulate; do $(BIN)/python -m calibration $$step || exit; done
+
+planted: $(VENV)/with-transformers
+	rm -rf out/planted/bundle
+	mkdir -p out/planted
+	cp examples/planted/* out/planted
+	$(BIN)/python -m calibration plant-table out/planted/table.csv out/planted/adapter
+	$(CM) pin out/planted/manifest.yaml
+	$(CM) run out/planted/manifest.yaml --out out/planted/bundle
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
+	touch $@
