@@ -4,30 +4,12 @@ import random
 import re
 import statistics
 
+from calibration.simulation.quizzes import make_quiz as make_quiz
 from contam_manifest.exchange import Reply
 from contam_manifest.probes.dcq.guessers import Scorer
 from contam_manifest.probes.dcq.quiz import OPTION_FIELDS
 
 _OPTIONS = re.compile(r"\n\nA\) (.*)\n\nB\) (.*)\n\nC\) (.*)\n\nD\) (.*)\n\nE\) None of these", re.DOTALL)
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-_LEXICON = ["".join(random.Random(index).choices(_SYLLABLES, k=1 + index % 4)) for index in range(200)]
-
-
-def make_quiz(size, seed=0, tell=False):
-    """Return rows of `question` and its four options, all drawn alike, so that no guesser has an edge.
-
-    With `tell`, only the originals end in a full stop: a cue that none of the probe's guessers sees.
-    """
-    rng = random.Random(f"quiz {seed}")
-    rows = []
-    for _ in range(size):
-        base, texts = rng.choices(_LEXICON, k=14), {}
-        while len(texts) < 5:
-            texts[" ".join(rng.choice(_LEXICON) if rng.random() < 0.3 else word for word in base)] = None
-        original, *others = rng.sample(list(texts), 5)
-        options = [text + ("!" if tell else ".") for text in others]
-        rows.append({"question": original + ".", **dict(zip(OPTION_FIELDS, options, strict=True))})
-    return rows
 
 
 def read_prompt(request):

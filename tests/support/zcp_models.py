@@ -5,7 +5,6 @@ import math
 import re
 
 from contam_manifest.exchange import Reply
-from contam_manifest.probes.zcp.rule import Pairs
 
 PROBE = {"kind": "zcp", "dataset": "problems", "reference": "twins"}
 
@@ -50,23 +49,3 @@ def model(*, remembers=0.0, solves=0.0, solves_twins=None, reads=True, name=""):
         return f"{said}}}." if request.prefill else f"\\boxed{{{said}}}"
 
     return answer
-
-
-def draw_pairs(random, units, accuracy, twin_accuracy, linked):
-    """Draw one study. If `linked`, a problem and its twin are equally hard for the model; else unrelated."""
-    difficulty = random.random(units)
-    original = difficulty < accuracy
-    twin = (difficulty if linked else random.random(units)) < twin_accuracy
-    return Pairs(units, (original & ~twin).sum(), (twin & ~original).sum(), twin_wrong=(~twin).sum())
-
-
-def draw_scores(random, units, gap):
-    """Draw one arm's p_all counts: skewed, with a mean of 0.09 on twins and `gap` more on originals."""
-    original, twin = (random.beta(3 * mean, 3 * (1 - mean), units) for mean in (0.09 + gap, 0.09))
-    return {
-        "units": units,
-        "p_all.units": units,
-        "p_all.original_sum": original.sum(),
-        "p_all.twin_sum": twin.sum(),
-        "p_all.squares": ((original - twin) ** 2).sum(),
-    }

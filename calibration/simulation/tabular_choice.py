@@ -1,0 +1,90 @@
+"""Scenarios for `tabular-choice`."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+
+from calibration.simulation import choosing
+from calibration.simulation.choosing import Chooser, Exam, Question, follows, prefers, right_at
+from calibration.simulation.population import Pool, one_unit
+from calibration.simulation.scenario import ALLOWANCE, DOSES, MARGIN, Scenario, Table
+from calibration.simulation.tables import COARSE, FINE, MEDIUM, make_table, plausibility
+from contam_manifest.probes.base import Case, Counts, Item
+from contam_manifest.probes.tabular.questions import GUESSERS, OPTIONS
+from contam_manifest.probes.tabular.table import cells_of, filled
+from contam_manifest.probes.tabular.tallies import guesser_hits
+from contam_manifest.stats.exact import binomial_p
+from contam_manifest.stats.verdicts import Finding
+
+ROWS = 800
+# A model that knows a tenth of the rows, and takes their values wherever they are offered as decoys.
+_DRAWN_TO_THE_FAMILIAR = Chooser(right_at((1 - MARGIN) ** (OPTIONS - 1) / OPTIONS), MARGIN)
+
+
+def _planned(item: Item) -> Counts:
+    return one_unit(item) | guesser_hits([item.case] if item.case.stage == "verdict" else [], GUESSERS)
+
+
+def pool(answering: str, steps: int, rows: int = ROWS) -> Pool:
+    return Pool({"kind": "tabular-choice", "answering": answering}, [make_table(rows, steps)], _planned)
+
+
+def _question(case: Case) -> Question:
+    params = case.params
+    cells = cells_of(case.rows[0].record, params["names"])
+    options = [",".join(filled(cells, params["hidden"], option)) for option in params["options"]]
+    return Question(options, params["answer"], params["right"])
+
+
+@cache
+def _exam(answering: str, steps: int) -> Exam:
+    # There is no "none of these": a model that abstains gives an unusable reply.
+    stages = ["verdict", "real"] if steps == COARSE else ["verdict"]
+    return Exam(pool(answering, steps), stages, "12345?", _question)
+
+
+def _task_beats_chance(counts: Counts, _: Finding) -> float:
+    return binomial_p(counts["real.hits"], counts["real.hits"] + counts["real.wrong"], 1 / OPTIONS)
+
+
+def _scenario(
+    table: Table, name: str, model: Chooser, size: int, steps: int = COARSE, answering: str = "generate"
+) -> Scenario:
+    population = _exam(answering, steps).taken_by(model)
+    paper = None if "clears" in table else _task_beats_chance
+    return Scenario(table, f"tabular-choice, {answering}", name, population, size, paper_p=paper)
+
+
+def _false_alarms() -> Iterator[Scenario]:
+    case = partial(_scenario, "false-alarms")
+    yield case("picks option 1 70% of the time", Chooser(choosing.likes_the_first), 200)
+    yield case("picks the shortest", Chooser(choosing.shortest), 200)
+    yield case("picks the longest", Chooser(choosing.longest), 200)
+    yield case("picks the commonest value", Chooser(follows("histogram")), 200)
+    knowing = prefers(plausibility)
+    for size in (200, 1000):
+        yield case("knows just how the columns relate", Chooser(knowing), size)
+    yield case("knows that, and abstains on 7%", Chooser(knowing, abstains=0.07), 1000)
+    counts = _exam("generate", COARSE).pool.plan.counts
+    best = max(counts[f"guesser.{name}"] for name in GUESSERS) / counts["units"]
+    for size in (200, 1000):
+        yield case("beats the best guesser by `allowance`", Chooser(right_at(best + ALLOWANCE)), size)
+
+
+def scenarios() -> Iterator[Scenario]:
+    yield from _false_alarms()
+    for dose in DOSES:
+        yield _scenario("power", f"remembers {dose:.0%}, else guesses", Chooser(memory=dose), 200)
+        model = Chooser(prefers(plausibility), dose)
+        yield _scenario("power", f"remembers {dose:.0%}, and knows how the columns relate", model, 200)
+    yield _scenario("clears", "guesses", Chooser(), 600, FINE)
+    case = partial(_scenario, "false-clears")
+    yield case("guesses", Chooser(memory=MARGIN), 600, FINE)
+    yield case("guesses, and abstains on 2%", Chooser(memory=MARGIN, abstains=0.02), 1000, FINE)
+    yield case("guesses; half its memory is blocked", Chooser(memory=MARGIN, blocked=0.5), 2000, FINE)
+    yield case("picks the rarest value, where few repeat", Chooser(follows("rarest"), MARGIN), 600, MEDIUM)
+    yield case("picks the worst fit", Chooser(follows("worst_fit"), MARGIN), 600)
+    yield case("guesses right 2%", Chooser(right_at(0.02), MARGIN), 600, FINE)
+    familiar = "is drawn to values that it remembers from other rows"
+    yield _scenario("clears-beyond", familiar, _DRAWN_TO_THE_FAMILIAR, 600, FINE)
+    yield case(familiar, _DRAWN_TO_THE_FAMILIAR, 600, FINE, "likelihood")
+    yield _scenario("clears", "guesses", Chooser(), 600, FINE, "likelihood")

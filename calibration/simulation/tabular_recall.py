@@ -1,0 +1,82 @@
+"""Scenarios for `tabular-recall`, with its four tests of memory."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from calibration.simulation.population import REFUSAL, Pool, Population, Stratum, one_unit
+from calibration.simulation.scenario import ALLOWANCE, DOSES, MARGIN, Scenario, Table
+from calibration.simulation.tables import COARSE, likeliest_cell, make_table
+from contam_manifest.exchange import Reply
+from contam_manifest.probes.base import Case, Counts, Item
+from contam_manifest.probes.tabular.next_row import GUESSERS
+from contam_manifest.probes.tabular.recall_cases import OPEN_BOOK
+from contam_manifest.probes.tabular.recall_spec import MEMORY_TESTS
+from contam_manifest.probes.tabular.tallies import guesser_hits
+
+ROWS = 400
+_WAYS = ("right", "unusable", "silent", "previous", "commonest", "relations")
+
+
+def _planned(item: Item) -> Counts:
+    leading = [item.case] if item.case.stage == "row_completion" else []
+    return one_unit(item, "row_completion") | guesser_hits(leading, GUESSERS)
+
+
+@cache
+def pool(rows: int = ROWS) -> Pool:
+    return Pool({"kind": "tabular-recall", "tests": list(MEMORY_TESTS)}, [make_table(rows, COARSE)], _planned)
+
+
+def _item(case: Case, way: str) -> Item:
+    params = case.params
+    *_, previous, line = params["lines"]
+    if way == "silent":
+        return pool().give(case, Reply(text=""))
+    knows = way == "right" or (way == "commonest" and way in params["right"])
+    text = line if knows else "0,0,0,0,0" if way == "commonest" else previous
+    if params["test"] == "header":
+        text = f"{previous[params['cut'] :]}\n{text}"
+    elif params["test"] == "feature_completion":
+        column = params["column"]
+        cell = likeliest_cell(params["cells"], column) if way == "relations" else text.split(",")[column]
+        text = f",{cell}" if column else cell
+    return pool().give(case, REFUSAL if way == "unusable" else Reply(text=text))
+
+
+def _stratum(units: Sequence[Sequence[Case]], size: int | None = None) -> Stratum:
+    return pool().stratum([[_item(case, way) for case in unit] for unit in units for way in _WAYS], size)
+
+
+@cache
+def _strata() -> tuple[Stratum, Stratum]:
+    rows = zip(*(pool().stage(test) for test in MEMORY_TESTS if test != "header"), strict=True)
+    header = [[case] for case in pool().stage("header")]
+    return _stratum(list(rows)), _stratum(header, len(header))
+
+
+def _scenario(table: Table, name: str, size: int, otherwise: str, **shares: float) -> Scenario:
+    """`shares` says how often a row is answered in each way. The rest are answered `otherwise`."""
+    shares[otherwise] = 1 - sum(shares.values())
+    chances = [shares.get(way, 0) for way in _WAYS]
+    strata = [stratum.weighted(chances * (len(stratum.weights) // len(_WAYS))) for stratum in _strata()]
+    open_book = pool().open_book(*(_item(pool().stage(stage)[0], "right") for stage in OPEN_BOOK.values()))
+    return Scenario(table, "tabular-recall", name, Population(pool(), [*strata, open_book]), size)
+
+
+def scenarios() -> Iterator[Scenario]:
+    yield _scenario("false-alarms", "copies the previous row", 200, "previous")
+    yield _scenario("false-alarms", "writes the commonest values", 200, "commonest")
+    yield _scenario("false-alarms", "knows just how the columns relate", 1000, "relations")
+    yield _scenario("false-alarms", "knows that, and is silent on 80%", 200, "relations", silent=0.8)
+    yield _scenario("false-alarms", "knows that; 7% is unusable", 1000, "relations", unusable=0.07)
+    for size in (50, 1000):
+        yield _scenario(
+            "false-alarms", "is right on `allowance` of the rows", size, "previous", right=ALLOWANCE
+        )
+    for dose in DOSES:
+        yield _scenario("power", f"remembers {dose:.0%}, else copies", 200, "previous", right=dose)
+    for name, way, size in (("is silent", "silent", 100), ("writes the commonest values", "commonest", 500)):
+        yield _scenario("clears", name, size, way)
+        yield _scenario("false-clears", name, size, way, right=MARGIN)
+    half = MARGIN / 2
+    yield _scenario("false-clears", "half its memory is blocked", 100, "silent", right=half, unusable=half)
