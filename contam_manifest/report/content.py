@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from contam_manifest.bundle.container import some_of
 from contam_manifest.bundle.disclosure_check import Disclosed
 from contam_manifest.bundle.verification import Verification
-from contam_manifest.manifest.document import Cell, Manifest
+from contam_manifest.manifest.document import Cell
 from contam_manifest.probes.registry import make_probe
-from contam_manifest.report.words import MEANINGS, describe_claim, number
+from contam_manifest.report.words import MEANINGS, describe_claim, describe_model, number
 from contam_manifest.stats.verdicts import Verdict
 from contam_manifest.study import ClaimResult, Result
 
@@ -147,17 +147,12 @@ def probes_of(found: Verification) -> list[ProbeView]:
         view = CellView(
             cell,
             found.results[cell.name],
-            model=_model_name(manifest, cell.spec.model),
+            model=describe_model(manifest.models[cell.spec.model]),
             closed=manifest.access_of(cell) != "public",
             headline=make_probe(cell.spec, manifest.seed).headline,
         )
         cells.setdefault(cell.probe, []).append(view)
     return [ProbeView(name, views) for name, views in cells.items()]
-
-
-def _model_name(manifest: Manifest, name: str) -> str:
-    model = manifest.models[name]
-    return f"{model.id} with adapter {model.adapter.id}" if model.adapter else model.id
 
 
 def tally(results: Iterable[Result]) -> dict[Verdict, int]:

@@ -1,6 +1,7 @@
 """The wording that every form of a report shares."""
 
 from contam_manifest.manifest.document import Claim
+from contam_manifest.manifest.models import ModelSpec
 from contam_manifest.stats.verdicts import Verdict
 
 MEANINGS: dict[Verdict, str] = {
@@ -19,6 +20,10 @@ def describe_claim(claim: Claim) -> str:
     limits = (("at least", claim.at_least), ("at most", claim.at_most))
     within = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
     return f"{claim.probe} has {claim.metric} {within}"
+
+
+def describe_model(model: ModelSpec) -> str:
+    return f"{model.id} with adapter {model.adapter.id}" if model.adapter else model.id
 
 
 def number(value: float | None) -> str:
