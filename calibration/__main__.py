@@ -70,6 +70,14 @@ def peer(models: Names = None) -> None:
             peer.compare(model)
 
 
+@app.command()
+def tabulate() -> None:
+    """Rewrite the tables of docs/calibration.md from the results so far."""
+    from calibration.tabulate import PAGE, with_tables
+
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+
+
 if __name__ == "__main__":
     logging.basicConfig(format="%(message)s")
     logging.getLogger("contam_manifest_runners").setLevel(logging.INFO)

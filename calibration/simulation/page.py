@@ -1,17 +1,16 @@
 """The results as a JSON file, and as the tables of docs/simulation.md."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from calibration.pages import fill, markdown
 from calibration.simulation.scenario import COUNTED, Rates, Table
 
 _ROOT = Path(__file__).parents[2]
 RESULTS = _ROOT / "calibration/results/simulation.json"
 PAGE = _ROOT / "docs/simulation.md"
-_BLOCK = re.compile(r"(<!-- table: ([a-z-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def as_json(results: Sequence[Rates]) -> str:
@@ -20,14 +19,14 @@ def as_json(results: Sequence[Rates]) -> str:
 
 def with_tables(page: str, results: Sequence[Rates]) -> str:
     tables: dict[str, str] = {name: _table(name, [r for r in results if r.table == name]) for name in COUNTED}
-    return _BLOCK.sub(lambda block: f"{block[1]}{tables[block[2]]}{block[3]}", page)
+    return fill(page, tables)
 
 
 def _table(name: Table, results: Sequence[Rates]) -> str:
     head = ["rule", "the model", "n", f"`{COUNTED[name]}`", "95% interval", "paper"]
     width = len(head) if any(map(_paper, results)) else len(head) - 1
     rows = [head, ["---", "---", *["--:"] * 4], *map(_row, results)]
-    return "".join(f"| {' | '.join(row[:width])} |\n" for row in rows)
+    return markdown(row[:width] for row in rows)
 
 
 def _row(rates: Rates) -> list[str]:

@@ -1,0 +1,115 @@
+"""The planted-data results as the tables of docs/calibration.md."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from calibration.design import HALVES, MODELS, RESULTS
+from calibration.pages import fill, markdown
+from calibration.studies import PROBES
+from contam_manifest.stats.exact import binomial_p, lower, upper
+
+PAGE = Path(__file__).parents[1] / "docs/calibration.md"
+_ALPHA = 0.01
+_PEER = "contamcheck"
+Metrics = Mapping[str, float]
+
+
+def _choice_p(metrics: Metrics) -> float:
+    return binomial_p(round(metrics["real.accuracy"] * metrics["real.n"]), metrics["real.n"], 1 / 5)
+
+
+# Whether the method's own rule flags a study. tabmemcheck has no rule, and the quiz's is any level above 0.
+_PAPERS: dict[str, Callable[[Metrics], bool]] = {
+    "dcq": lambda metrics: metrics["level_min"] > 0,
+    "zcp": lambda metrics: min(metrics[f"{m}.p_value"] for m in ("accuracy", "p_first", "p_all")) <= _ALPHA,
+    "guided-completion": lambda metrics: metrics["rouge_l.p_value"] <= _ALPHA,
+    "order": lambda metrics: metrics["paper_p"] <= _ALPHA,
+    "tabular-choice": lambda metrics: _choice_p(metrics) <= _ALPHA,
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """One probe, on one half, for one model."""
+
+    model: str
+    half: str
+    probe: str
+    verdict: str
+    p_value: float
+    paper: bool | None = None
+
+    @property
+    def truth(self) -> str:
+        """The dose at which this half was planted in this model, or "none"."""
+        dose = self.model.rpartition("-")[2]
+        return dose if self.half == "planted" and dose in ("weak", "strong") else "none"
+
+
+def read_studies() -> Iterator[Study]:
+    for model, kinds in MODELS.items():
+        for half in HALVES:
+            for data in kinds:
+                for probe, found in _read(f"{model}.{half}.{data}").items():
+                    paper = _PAPERS[probe](found["metrics"]) if probe in _PAPERS else None
+                    yield Study(model, half, probe, found["verdict"], found["p_value"], paper)
+            if tests := _read(f"{model}.{half}.{_PEER}").values():
+                statuses = {test["status"] for test in tests}
+                verdict = "detected" if "fail" in statuses else "possible" if "warn" in statuses else "none"
+                yield Study(model, half, _PEER, verdict, min(test["p_value"] for test in tests))
+
+
+def _read(name: str) -> dict[str, Any]:
+    path = RESULTS / f"{name}.json"
+    return dict(json.loads(path.read_text())) if path.exists() else {}
+
+
+def with_tables(page: str) -> str:
+    studies = list(read_studies())
+    problems, table = [*PROBES["problems"], _PEER], list(PROBES["table"])
+    return fill(
+        page,
+        {
+            "rates": _rates(studies, problems + table),
+            "problems": _verdicts(studies, "problems", problems),
+            "table": _verdicts(studies, "table", table),
+        },
+    )
+
+
+def _rates(studies: Sequence[Study], probes: Sequence[str]) -> str:
+    head = ["probe", "false alarms", "weak dose", "strong dose", "paper: false alarms", "weak", "strong"]
+    rows = [head, ["---"] * len(head)]
+    for probe in probes:
+        groups = [
+            [s for s in studies if (s.probe, s.truth) == (probe, t)] for t in ("none", "weak", "strong")
+        ]
+        # An invalid study is no evidence that a probe spares a model, so it does not count as a pass.
+        groups[0] = [study for study in groups[0] if study.verdict != "invalid"]
+        ours = [_share([study.verdict == "detected" for study in group]) for group in groups]
+        papers = [_share([bool(s.paper) for s in group]) if probe in _PAPERS else "" for group in groups]
+        rows.append([probe, *ours, *papers])
+    return markdown(rows)
+
+
+def _share(flags: Sequence[bool]) -> str:
+    if not flags:
+        return "not run"
+    count, total = sum(flags), len(flags)
+    return f"{count}/{total} ({100 * lower(count, total, 0.025):.0f} to {upper(count, total, 0.025):.0%})"
+
+
+def _verdicts(studies: Sequence[Study], data: str, probes: Sequence[str]) -> str:
+    cells = {(study.model, study.half, study.probe): _cell(study) for study in studies}
+    rows = [["model", "half", *probes], ["---"] * (len(probes) + 2)]
+    for model in (model for model, kinds in MODELS.items() if data in kinds):
+        rows += [[model, half, *(cells.get((model, half, p), "not run") for p in probes)] for half in HALVES]
+    return markdown(rows)
+
+
+def _cell(study: Study) -> str:
+    verdict = {"detected": "**detected**", "inconclusive": "-", "none": "-"}.get(study.verdict, study.verdict)
+    return f"{verdict} ({study.p_value:.1g})" + (" †" if study.paper else "")
