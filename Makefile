@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 CM := $(BIN)/contam-manifest
 
-.PHONY: demo test lint programs schema install-check interop servers bench simulate calibrate planted
+.PHONY: demo test lint programs schema conformance install-check interop servers bench simulate calibrate planted
 
 demo: $(VENV)/with-transformers
 	rm -rf out/demo
@@ -31,6 +31,10 @@ programs:
 schema: $(VENV)/with-dev
 	$(CM) schema > spec/manifest.schema.json
 
+# It adds bundles for new methods. Those of a release are never made again.
+conformance: $(VENV)/with-dev
+	$(BIN)/python -m tests.conformance.make
+
 install-check: $(VENV)/with-dev
 	$(BIN)/pytest -m install tests/install
 
@@ -44,7 +48,7 @@ servers:
 # A missed target fails the whole, but only after every benchmark has run.
 bench: demo programs $(VENV)/with-dev $(VENV)/with-bench
 	@missed=0; \
-	for name in 'verify.py out/demo' verify.py pin.py data_refusals.py throughput.py report.py local.py; do \
+	for name in 'verify.py out/demo' verify.py pin.py data_refusals.py throughput.py report.py spot_check.py local.py; do \
 		echo "== benchmarks/$$name"; $(BIN)/python benchmarks/$$name || missed=1; \
 	done; exit $$missed
 
