@@ -1,5 +1,7 @@
 """Every failure that a user can cause or meet, with its exit code. Messages are plain text."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -44,4 +46,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def missing_extra(extra: str, purpose: str) -> InputError:
     """Return the error for an optional dependency that is not installed."""
-    return InputError(f"{purpose} needs the '{extra}' extra. Run: pip install 'contam-manifest[{extra}]'")
+    # Only this environment's pip has the package. Any other would look for its name in a public index.
+    command = shlex.join([sys.executable, "-m", "pip", "install", f"contam-manifest[{extra}]"])
+    return InputError(f"{purpose} needs the '{extra}' extra. Run: {command}")
