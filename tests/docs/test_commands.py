@@ -1,0 +1,146 @@
+"""Every command of the README and the guides, run in order in a scratch copy with a scripted local model."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from contam_manifest.bundle.keys import default_key_path
+from tests.docs.pages import tokens
+from tests.support.authority import Authority, serve_stamps
+from tests.support.common import ROOT, cli
+from tests.support.local_stand_in import scripted_local_models
+
+# By how a command starts: where it is run instead.
+ELSEWHERE = {
+    "make demo": "by `make bench`, with the real model. DEMO below runs its study",
+    "make test": "by .ci/run",
+    "python3 -m venv .venv": "by tests/install",
+    ". .venv/bin/activate": "by the shell: it only puts the commands on the path",
+    "pip install ": "by the Makefile for this extra, and by tests/install",
+    "cosign verify-blob-attestation ": "by tests/interop",
+}
+PROGRAMS = ("cp", "echo", "openssl")
+DEMO = "contam-manifest run examples/quickstart/manifest.yaml --out out/demo"
+
+
+class Reader:
+    """Someone who types what a page says, and fills in its placeholders."""
+
+    def __init__(self):
+        self.placeholders = {}
+
+    def follow(self, page):
+        """Run each block of code, and each whole command in the text or in a table."""
+        for token in tokens(page):
+            if token.type == "fence" and token.info == "python":
+                exec(compile(token.content, page, "exec"), {})
+            elif token.type == "fence" and token.info == "sh":
+                for line in token.content.replace("\\\n", "").splitlines():
+                    for command in line.split(" && "):
+                        self.type(command)
+            elif token.type == "fence":
+                assert token.info in ("yaml", "text"), f"{page}: mark each block as sh, python, yaml or text"
+            elif token.type == "code_inline" and token.content.startswith("contam-manifest "):
+                self.type(token.content)
+
+    def type(self, command):
+        """Return what the command prints. Any exit code but 0 fails."""
+        if command.startswith((*ELSEWHERE, "#")):
+            return ""
+        for placeholder, value in self.placeholders.items():
+            if placeholder in command:
+                command = command.replace(
+                    placeholder, shlex.quote(str(value() if callable(value) else value))
+                )
+        program, *arguments = shlex.split(command, comments=True)
+        if program == "cd":
+            return os.chdir(*arguments)
+        if program == "contam-manifest":
+            done = cli(*arguments)
+        else:
+            assert program in PROGRAMS, f"no test runs this command: {command}"
+            done = subprocess.run(command, shell=True, capture_output=True, text=True)
+        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+        print(f"$ {command}\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+
+@pytest.fixture
+def reader(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns(".contam"))
+    monkeypatch.chdir(tmp_path)
+    with scripted_local_models():
+        yield Reader()
+
+
+def test_the_readme(reader):
+    reader.follow("README.md")
+    assert Path("study/bundle.html").is_file()
+
+
+def test_the_examples_page(reader):
+    reader.follow("examples/README.md")
+    assert Path("my-study/bundle/attestation.json").is_file()
+
+
+def test_an_author_and_then_the_python_api(reader):
+    reader.follow("docs/authors.md")
+    assert Path("study/bundle.html").is_file()
+    reader.placeholders["COMMAND"] = "run"
+    reader.follow("docs/reference.md")
+    assert Path("study/second-bundle/attestation.json").is_file()
+
+
+def test_an_owner_of_private_data_and_then_a_reviewer(reader, tmp_path):
+    (folder := tmp_path / "authority").mkdir()
+    authority = Authority(folder)
+    with Path("examples/private/manifest.yaml").open("a") as manifest:
+        manifest.write("claims: [{probe: wording, metric: n, at_least: 20}]  # for `export prml`\n")
+    reader.placeholders = {"root.pem": authority.root, "FILE": "second.key"}
+    with serve_stamps(authority.reply) as url:
+        reader.placeholders["https://YOUR-AUTHORITY"] = url
+        reader.follow("docs/private-data.md")
+    assert all(Path(name).is_file() for name in ("heldout.jsonl.secret", "item.json", "record.json"))
+
+    fingerprint = reader.type("contam-manifest keygen --show").strip()
+    reader.placeholders |= {"BUNDLE": "bundle", "SHA256:...": fingerprint, "DIR": "claims"}
+    reader.follow("docs/reviewers.md")
+    assert list(Path("claims").iterdir())
+
+
+def test_reports_of_the_demo(reader):
+    reader.type(DEMO)
+    reader.follow("docs/reports.md")
+    assert all(
+        Path(name).exists() for name in ("out/demo.html", "paper/contamination.tex", "out/demo-report")
+    )
+
+
+def test_reproducing_the_demo(reader, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("this needs the openssl command")
+    reader.type(DEMO)
+    reader.type("cd examples/quickstart")
+    reader.placeholders = {
+        "BUNDLE": tmp_path / "out/demo",
+        "KEY": lambda: next(default_key_path().parent.glob("anonymous/*.key")),
+    }
+    reader.follow("docs/reproducing.md")
+    assert all(Path(name).exists() for name in ("again", "reseeded", "claim.sig"))
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("make other", "no test runs"),
+        ("contam-manifest verify nothing", "nothing"),
+        ("cp nothing x", "nothing"),
+    ],
+)
+def test_a_command_that_fails_or_is_unknown_is_noticed(reader, command, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        reader.type(command)
