@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from contam_manifest.data.paths import is_inside, resolved
 from contam_manifest.errors import InputError, RunError
 
 
@@ -28,7 +29,7 @@ def require_free(path: Path) -> None:
 
 def require_empty(out: Path) -> None:
     """Check that `create_folder` can put a folder here."""
-    target = out.resolve()
+    target = resolved(out)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{out} exists, and is never replaced. Name a new folder with --out.")
     if target == Path.cwd() or os.path.ismount(target):
@@ -36,7 +37,7 @@ def require_empty(out: Path) -> None:
 
 
 def require_outside(path: Path, bundle: Path) -> None:
-    if path.resolve().is_relative_to(bundle.resolve()):
+    if is_inside(resolved(path), bundle):
         raise InputError(f"{path} is inside the bundle, which an extra file would break. Name another place.")
 
 

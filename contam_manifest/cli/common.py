@@ -46,3 +46,11 @@ def named_values(flag: str, values: Iterable[str] | None) -> dict[str, str]:
             raise InputError(f"{flag} is given twice for '{name}'. Remove one.")
         parsed[name] = value
     return parsed
+
+
+def named_paths(flag: str, values: Iterable[str] | None) -> dict[str, Path]:
+    """Parse a repeatable NAME=PATH flag. Not every shell expands a ~ after the equals sign."""
+    try:
+        return {name: Path(path).expanduser() for name, path in named_values(flag, values).items()}
+    except RuntimeError:
+        raise InputError(f"{flag}: a path starts with ~, but names no home folder. Write it out.") from None

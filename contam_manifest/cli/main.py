@@ -1,5 +1,6 @@
 """The `contam-manifest` command: its subcommands, and the one place where errors become exit codes."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -56,8 +57,13 @@ def main(arguments: list[str] | None = None) -> None:
         logger = logging.getLogger(package)
         logger.setLevel(logging.INFO)
         logger.handlers = [_Notices()]
+    # On Windows, a pipe or a file has a code page that lacks most of Unicode.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         make_app()(arguments, prog_name="contam-manifest")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except ContamError as error:
         note(f"error: {error}")
         sys.exit(error.exit_code)

@@ -5,12 +5,11 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from contam_manifest.cli.common import named_values
+from contam_manifest.cli.common import named_paths, named_values
 
 if TYPE_CHECKING:
     from contam_manifest_runners.options import RunOptions
@@ -61,14 +60,14 @@ class ModelFlags:
         from contam_manifest_runners.options import RunOptions
 
         given = {name: value for name, value in vars(self).items() if value is not None}
-        weights = named_values("--weights", given.pop("weights", None))
+        weights = named_paths("--weights", given.pop("weights", None))
         engine_args = named_values("--engine-arg", given.pop("engine_arg", None))
         # One dataset may go to several models, so each entry is read by itself.
         sent = [named_values("--send-private", [entry]).popitem() for entry in given.pop("send_private", ())]
         return RunOptions(
             endpoints=named_values("--endpoint", given.pop("endpoint", None)),
             api_key_envs=named_values("--api-key-env", given.pop("api_key_env", None)),
-            weights={name: Path(path).expanduser() for name, path in weights.items()},
+            weights=weights,
             engine_args={name: _json_or_text(value) for name, value in engine_args.items()},
             send_private=sent,
             **given,

@@ -1,11 +1,10 @@
 """`contam-manifest pin`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, named_values, next_step, say
+from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, named_paths, next_step, say
 
 
 def command(
@@ -36,7 +35,7 @@ def command(
         update=update or (),
         only=only or None,
         allow_local_url=allow_local_url,
-        weights={name: Path(path) for name, path in named_values("--weights", weights).items()},
+        weights=named_paths("--weights", weights),
     )
     for entry in pinned.entries:
         say(f"{entry.kind} {entry.name}: {entry.status} ({entry.detail})")

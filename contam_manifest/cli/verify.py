@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import BundlePath, DataFlag, JsonFlag, named_values, say
+from contam_manifest.cli.common import BundlePath, DataFlag, JsonFlag, named_paths, say
 
 BundleOrManifest = Annotated[
     Path, typer.Argument(metavar="BUNDLE_OR_MANIFEST", help="A bundle's folder or zip, or a manifest's file.")
@@ -24,7 +24,7 @@ FingerprintFlag = Annotated[
 
 
 def data_paths(values: list[str] | None) -> dict[str, Path]:
-    return {name: Path(path).expanduser() for name, path in named_values("--data", values).items()}
+    return named_paths("--data", values)
 
 
 @contextmanager

@@ -18,12 +18,19 @@ def below(folder: Path, relative: str) -> Path:
             f"the path {relative!r} must be relative to the manifest's folder, with / between its parts."
         )
     path = folder / relative
-    if not is_inside(path, folder):
+    if not is_inside(resolved(path), folder):
         raise InputError(
             f"the path '{relative}' leads outside {folder.absolute()}, itself or by a link, so it is not "
             "read. Move or copy the data below that folder."
         )
     return path
+
+
+def resolved(path: Path) -> Path:
+    try:
+        return path.resolve()
+    except RuntimeError:
+        raise InputError(f"{path}: its links go in a circle. Remove one, or name another path.") from None
 
 
 def is_inside(path: Path, folder: Path) -> bool:

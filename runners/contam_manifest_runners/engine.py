@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from contam_manifest.data.paths import resolved
 from contam_manifest.errors import ContamError, InputError, RunError
 from contam_manifest.exchange import Ability, Ask, Reply, Request
 from contam_manifest.manifest.document import Manifest
@@ -50,7 +51,7 @@ class Engine:
         self, manifest: Manifest, options: RunOptions, journal_folder: Path | None = None, job: str = "run"
     ) -> None:
         check_options(manifest, options)
-        self.folder = journal_folder or manifest.path.parent / FOLDER
+        self.folder = resolved(journal_folder or manifest.path.parent / FOLDER)
         self._manifest = manifest
         self._options = options
         # By file name, so that mending one probe of an unfinished study does not forfeit the others' replies.
@@ -68,7 +69,9 @@ class Engine:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure and self._options.fresh and self._spent:
+            logger.warning("to resume, leave out --fresh: with it, the replies so far are asked for again.")
         with ExitStack() as stack:
             for backend in self._backends.values():
                 stack.callback(backend.close)

@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 from contam_manifest.data.dataset import Dataset
-from contam_manifest.data.paths import below, replacing
+from contam_manifest.data.paths import below, is_inside, replacing
 from contam_manifest.errors import InputError, suggest
 from contam_manifest.exchange import Ask
 from contam_manifest.manifest.builds import SOURCE_KEY, BuildSpec, QuizBuild, TwinsBuild
@@ -92,11 +92,7 @@ def _target(manifest: Manifest, name: str) -> Path:
     if target.suffix != ".jsonl" or spec.format not in (None, "jsonl") or target.is_dir():
         raise InputError(f"{place}: `build` writes one JSON Lines file. Give a `path` that ends in .jsonl.")
     for other, its in manifest.datasets.items():
-        if (
-            other != name
-            and its.path
-            and target.resolve().is_relative_to((manifest.path.parent / its.path).resolve())
-        ):
+        if other != name and its.path and is_inside(target, below(manifest.path.parent, its.path)):
             raise InputError(f"{place} would be written over, or into, dataset '{other}'. Change its `path`.")
     return target
 
