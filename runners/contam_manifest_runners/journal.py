@@ -26,6 +26,8 @@ from contam_manifest.manifest.models import PROBE_DEFAULTS, ModelSpec
 logger = logging.getLogger(__name__)
 
 FOLDER = ".contam"
+# Not "*", since --journal can name a folder that holds the user's own files.
+_IGNORED = ("/.gitignore", "/.out-*.lock", f"/*-{'[0-9a-f]' * 24}-*.jsonl")
 
 
 class StoppedError(RunError):
@@ -51,11 +53,11 @@ class Session(BaseModel):
 
 
 def make_folder(folder: Path) -> None:
-    """Make a journal's folder, which git ignores wherever it is."""
+    """Make a journal's folder, whose journals git ignores wherever it is."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not os.path.lexists(ignore := folder / ".gitignore"):
-            ignore.write_text("*\n")
+            ignore.write_text("".join(f"{pattern}\n" for pattern in _IGNORED))
     except OSError as error:
         raise _unwritable(folder, error) from None
 
@@ -71,7 +73,8 @@ class Journal:
         name = re.sub(r"[^A-Za-z0-9_.-]", "_", spec.id.rstrip("/").rpartition("/")[2]).strip(".-")[:40]
         self.path = folder / f"{name or 'model'}-{key}-{self.machine}.jsonl"
         self._descriptor: int | None = None
-        self.sessions = _read(sorted(folder.glob(f"*-{key}-*.jsonl")))
+        # A link to a device or a pipe, in a folder that came from a stranger, would never end.
+        self.sessions = _read(sorted(filter(Path.is_file, folder.glob(f"*-{key}-*.jsonl"))))
 
     def write_session(self, session: Session) -> None:
         """Record a session, or what has changed about it."""

@@ -213,3 +213,25 @@ def test_replies_outlive_a_bundle_that_could_not_be_written(tmp_path):
     assert [path.name for path in (tmp_path / "taken").iterdir()] == ["theirs"]
     assert journal_replies(tmp_path) == QUIZ_REQUESTS
     assert asked(manifest) == 0
+
+
+def test_an_unfinished_fresh_run_says_that_the_same_command_would_pay_again(tmp_path):
+    with serve(steady) as server:
+        stopped = run(write_study(tmp_path), server, "--fresh", "--max-requests", "4")
+    assert (stopped.returncode, "leave out --fresh" in stopped.stderr) == (1, True)
+
+
+def test_a_journal_among_the_users_files_hides_only_itself_from_git(tmp_path):
+    asked(write_study(tmp_path), "--journal", tmp_path)
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    status = subprocess.check_output(["git", "-C", tmp_path, "status", "--porcelain"], text=True)
+    assert status.split()[1::2] == ["data/", "out0/", "study.yaml"]
+
+
+def test_only_plain_files_are_read_as_a_journal(tmp_path):
+    manifest = write_study(tmp_path, models={"m": PINNED})
+    asked(manifest)
+    (path,) = (tmp_path / ".contam").glob("*.jsonl")
+    path.with_stem(f"{path.stem}0").mkdir()
+    os.mkfifo(path.with_stem(f"{path.stem}1"))
+    assert asked(manifest) == 0
