@@ -4,10 +4,12 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from contam_manifest.data import merkle
 from contam_manifest.data.canonical import canonical_bytes
@@ -23,6 +25,9 @@ from contam_manifest_runners.downloads import MAX_BYTES, cache_folder, progress_
 
 # `datasets` has readers for much else, pickles among them.
 _FORMATS = ("json", "csv", "parquet", "arrow", "text")
+_CARD = "README.md"
+# An address, a chain of them, an absolute path or a step up.
+_OUTSIDE = re.compile(r"^\s*[A-Za-z][A-Za-z0-9+.-]*:|://|::|^[/\\~]|(^|[/\\])\.\.([/\\]|$)")
 _log = logging.getLogger(__name__)
 
 
@@ -134,6 +139,7 @@ def _snapshot(hub: Hub, location: str, closed: bool) -> Iterator[bytes]:
     datasets.logging.set_verbosity(logging.CRITICAL)
     try:
         with _library_errors(hub, closed):
+            _refuse_outside_patterns(hub, location)
             row = 1
             for builder in _builders(hub, location):
                 # Streaming reads only this split, and never the library's cache of prepared data.
@@ -169,12 +175,54 @@ def _builders(hub: Hub, location: str) -> Iterator[Any]:
             raise InputError(f"{hub.id} has no split '{hub.split}'. {suggest(hub.split, files)}")
 
 
+def _refuse_outside_patterns(hub: Hub, location: str) -> None:
+    """`datasets` looks for a card's data as soon as it has read the card, at any path or address."""
+    from huggingface_hub import DatasetCard
+
+    for name, path in _cards(hub, location).items():
+        card = DatasetCard.load(path).data.to_dict() if name == _CARD else yaml.safe_load(path.read_bytes())
+        for config in (card or {}).get("configs") or ():
+            for pattern in _texts([config.get("data_files"), config.get("data_dir")]):
+                if _OUTSIDE.search(pattern):
+                    raise _outside(hub)
+
+
+def _cards(hub: Hub, location: str) -> dict[str, Path]:
+    from huggingface_hub import errors, hf_hub_download
+
+    found = {}
+    for name in (_CARD, ".huggingface.yaml"):
+        with suppress(errors.EntryNotFoundError):
+            found[name] = (
+                Path(location, name)
+                if hub.is_local
+                else Path(hf_hub_download(hub.id, name, repo_type="dataset", revision=hub.revision))
+            )
+    return {name: path for name, path in found.items() if path.is_file()}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """Yield each text in nested lists and mappings. A YAML alias is followed only once."""
+    waiting, seen = [value], set()
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            yield node
+        elif isinstance(node, list | dict) and id(node) not in seen:
+            seen.add(id(node))
+            waiting += node.values() if isinstance(node, dict) else node
+
+
+def _outside(hub: Hub) -> InputError:
+    return InputError(f"{hub.id}: its card names data outside the repository, which is not read.")
+
+
 def _refuse_outside_files(hub: Hub, location: str, names: list[str]) -> None:
-    """A repository's card can name any path or address as its data."""
+    """Check what the card's patterns came to, with links resolved."""
     for name in names:
         if hub.is_local:
             inside = Path(name).is_absolute() and is_inside(Path(name), Path(location))
         else:
             inside = re.match(rf"hf://datasets/[^/@]+/[^/@]+@{hub.revision}/", name) is not None
         if not inside or "::" in name or ".." in name.split("/"):
-            raise InputError(f"{hub.id}: its card names data outside the repository, which is not read.")
+            raise _outside(hub)

@@ -113,6 +113,14 @@ def test_a_card_cannot_name_a_file_outside_its_repository(project, tmp_path):
     assert (result.returncode, "outside the repository" in result.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("file", ["README.md", ".huggingface.yaml"])
+def test_an_address_in_a_card_is_refused_before_it_is_asked(project, file):
+    with serve(lambda _: (200, {}, LINES)) as server:
+        text = card(default=("test", f"http://127.0.0.1:{server.port}/test.jsonl"))
+        result = pin_local(project, {file: text if file == "README.md" else text.strip(b"-\n")})
+    assert (server.paths, result.returncode, "outside the repository" in result.stderr) == ([], 2, True)
+
+
 def test_a_gzip_bomb_in_a_local_repository_is_refused(project):
     result = pin_local(project, {"test.jsonl.gz": gzip.compress(b"{}\n" * 10**6) * 9})
     assert (result.returncode, "decompression bomb" in result.stderr) == (2, True)
