@@ -11,13 +11,15 @@ from contam_manifest.bundle.evidence import Recording, decode_evidence
 from contam_manifest.bundle.sealing import Keyring, unpack_files, unseal
 from contam_manifest.bundle.signed import Signed, as_mismatch
 from contam_manifest.bundle.statement import Observations, result_fields, usage_of
+from contam_manifest.data.comparison import refuse_resaved_tables, require_pin
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.data.loading import load_files, load_path
 from contam_manifest.errors import InputError, MismatchError, suggest
 from contam_manifest.manifest.document import Cell, Manifest
 from contam_manifest.manifest.loading import parse
-from contam_manifest.probes.base import Data
+from contam_manifest.probes.base import Counts, Data
 from contam_manifest.probes.observe import Observation, observe
+from contam_manifest.report.plain import one_line
 from contam_manifest.study import Conclusions, conclude, plan_cell
 
 _log = logging.getLogger(__name__)
@@ -90,6 +92,7 @@ def gather_data(signed: Signed, manifest: Manifest, copies: Mapping[str, Path]) 
         file = layout.sealed_data_name(manifest, name)
         content = unseal(signed.file(file), keyring.material([sealed.pop(name)]), file, signed.budget)
         data[name] = _bundled(manifest, name, unpack_files(content, file), signed.budget)
+    refuse_resaved_tables(manifest, data)
     return data
 
 
@@ -153,6 +156,8 @@ def recompute(signed: Signed, manifest: Manifest, observations: Observations) ->
     counts |= {name: {role: o.counts for role, o in arms.items()} for name, arms in observations.items()}
     for cell in manifest.cells:
         require_equal(f"the arms of {cell.name}", sorted(counts[cell.name]), sorted(cell.arms))
+        if cell.name in asserted:
+            _check_sizes(manifest, cell, counts[cell.name])
     try:
         conclusions = conclude(manifest, counts, asserted)
     except (ValueError, LookupError, ArithmeticError):
@@ -165,3 +170,16 @@ def recompute(signed: Signed, manifest: Manifest, observations: Observations) ->
         basis = "asserted" if name in signed.predicate.commitments else "replayed"
         require_equal(f"results.{name}", dict(results[name]), result_fields(result) | {"basis": basis})
     return conclusions
+
+
+def _check_sizes(manifest: Manifest, cell: Cell, counts: Mapping[str, Counts]) -> None:
+    """Even counts that are taken on trust cannot be of more items than the manifest commits to."""
+    for role, spec in cell.arms.items():
+        records = require_pin(spec.dataset, manifest.datasets[spec.dataset]).records
+        units = counts[role].get("units", -1)
+        most = min(records, spec.sample or records)
+        if counts[role].get("records") != records or units % 1 or not 0 <= units <= most:
+            raise MismatchError(
+                f"no run could have given the counts that are signed for {one_line(cell.name)}: they do not "
+                "fit its pin and its sample."
+            )

@@ -35,6 +35,12 @@ def not_proven(found: Verification) -> list[str]:
             "Whose key that is. The signer is unknown, and anyone can make a key. Pass --key FILE or "
             "--fingerprint, taken from the paper and not from the bundle."
         )
+    if found.unconfirmed:
+        lines.append(
+            f"That the records of {some_of(list(found.unconfirmed))} are the published ones. The bundle does "
+            "not hold the publisher's bytes, so the sha256 or the Hub commit is the author's word. Pass "
+            "--data NAME=PATH with the publisher's copy."
+        )
     if found.asserted:
         lines.append(
             f"That the counts of {some_of(found.asserted)} are true. The data is closed, so they are only "

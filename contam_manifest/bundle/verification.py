@@ -54,6 +54,8 @@ class Verification:
     signer_known: bool
     # Those at hand. Like `observations`, this holds closed text if the caller gave closed data.
     datasets: Data = field(repr=False)
+    # Those whose records are as pinned, but that nothing here ties to their `sha256` or their Hub commit.
+    unconfirmed: Sequence[str]
     # By replayed cell and arm.
     observations: Observations = field(repr=False)
     usage: Mapping[str, Mapping[str, Usage]]
@@ -100,6 +102,8 @@ def verify(
         _describe(
             check, "as pinned", list(datasets), "closed and not given", layout.datasets_needed(manifest)
         )
+        if unconfirmed := _unconfirmed(manifest, datasets, data or {}):
+            check.detail += f"; the sha256 or Hub commit is the author's word: {some_of(unconfirmed)}"
     with checklist.step("replay") as check:
         observations = replay.replay_cells(signed, manifest, datasets)
         usage = {name: usage_of(arms) for name, arms in observations.items()}
@@ -133,6 +137,7 @@ def verify(
         signer=signed.signer,
         signer_known=bool(trusted),
         datasets=datasets,
+        unconfirmed=unconfirmed,
         observations=observations,
         usage=usage,
         commitments=signed.predicate.commitments,
@@ -154,6 +159,16 @@ def verify_manifest(path: Path, extras: Extras, checklist: Checklist) -> list[Ch
     with checklist.step("disclosure") as check:
         check_disclosures(extras.disclosures, extras.challenge, manifest, None, {}, check)
     return [check for check in checklist.checks if check.name in ("manifest", "stamp", "disclosure")]
+
+
+def _unconfirmed(manifest: Manifest, datasets: Data, copies: Mapping[str, Path]) -> list[str]:
+    """Whoever compares a `sha256` with the publisher's must know if only the root was checked."""
+    return [
+        name
+        for name, spec in sorted(manifest.datasets.items())
+        if name in datasets and name not in copies and not datasets[name].same_bytes
+        if spec.hub or (spec.pin and spec.pin.sha256)
+    ]
 
 
 def _describe(check: Check, done: str, checked: list[str], not_done: str, wanted: Sequence[str]) -> None:

@@ -76,7 +76,25 @@ def write_bundle(
     _check_limits(files, payload, unpacked)
     create_folder(out.resolve(), files)
     _warn_of_small_totals(manifest, observations)
+    _warn_of_open_partners(manifest)
     return conclusions
+
+
+def _warn_of_open_partners(manifest: Manifest) -> None:
+    """Access is public by default, and only a declared `build` is known to come from closed data."""
+    pairs = {
+        (name, spec.dataset)
+        for cell in manifest.cells
+        for spec in cell.arms.values()
+        for name in spec.dataset_names().values()
+        if manifest.datasets[name].access == "public" != manifest.datasets[spec.dataset].access
+    }
+    for partner, closed in sorted(pairs):
+        _log.warning(
+            "dataset '%s' is public, so the bundle holds all of it. A quiz or twins made from the closed "
+            "dataset '%s' can give its text away. If so, set `access` for both, and publish a new bundle.",
+            *(partner, closed),
+        )
 
 
 def _warn_of_small_totals(manifest: Manifest, observations: Observations) -> None:

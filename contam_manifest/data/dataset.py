@@ -23,6 +23,8 @@ class Dataset:
     secret: bytes | None = field(default=None, repr=False)
     # The file, folder or address that a user would open to find a record.
     origin: str = ""
+    # Whether these are the very bytes that the pin's `sha256` names, and not only its records.
+    same_bytes: bool = False
 
     def place(self, index: int) -> str:
         """Name a record for an error message, without quoting it."""

@@ -10,9 +10,10 @@ from contam_manifest.data.canonical import canonical_bytes
 from contam_manifest.data.comparison import read_pinned, require_pin, same_text
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.data.detection import detect
-from contam_manifest.data.files import SNAPSHOT, File, Source, format_of, source_at
+from contam_manifest.data.files import SNAPSHOT, File, Source, format_by_suffix, format_of, source_at
 from contam_manifest.data.reading import Reading, faults_in
 from contam_manifest.data.secret import secret_for
+from contam_manifest.data.table_reader import DEFAULT_DELIMITERS
 from contam_manifest.errors import InputError, MismatchError
 from contam_manifest.manifest.datasets import DatasetSpec, Pin
 
@@ -80,11 +81,20 @@ def _dataset(name: str, spec: DatasetSpec, reading: Reading, secret: bytes | Non
         closed=spec.access != "public",
         columns=_columns(name, pin, reading),
         text="".join(table.text) if table else None,
-        delimiter=table.delimiter if table else None,
+        delimiter=table.delimiter if table else _pinned_delimiter(spec, pin),
         files=_stored_files(reading, as_declared) if spec.access != "private" else {},
         secret=secret,
         origin=reading.source.origin,
+        same_bytes=pin.sha256 is not None and pin.sha256 == reading.pin.sha256,
     )
+
+
+def _pinned_delimiter(spec: DatasetSpec, pin: Pin) -> str | None:
+    """Prompts join cells with it, so it must not depend on how this copy was saved."""
+    if not (pin.text_sha256 or pin.text_hmac):
+        return None
+    name = spec.include or spec.path or (spec.url or "").partition("#")[0].partition("?")[0]
+    return spec.delimiter or DEFAULT_DELIMITERS.get(spec.format or format_by_suffix(name) or "")
 
 
 def _columns(name: str, pin: Pin, reading: Reading) -> tuple[str, ...] | None:

@@ -20,6 +20,16 @@ class ProbeSpec(Section):
     sample: Count | None = Field(None, description="How many items to probe. Default: all.")
     temperature: Temperature = Field(0.0, description="Default: the model's, else 0.")
 
+    @property
+    def reads_text(self) -> bool:
+        """Whether its requests depend on how a table's file is written."""
+        return False
+
+    @property
+    def reads_columns(self) -> bool:
+        """Whether they depend on the order of a table's columns."""
+        return False
+
     def dataset_names(self) -> dict[str, str]:
         """Return the datasets that this probe reads, by the field that names each."""
         return {field: name for field in self.dataset_fields if (name := getattr(self, field)) is not None}

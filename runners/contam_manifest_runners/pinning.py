@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
-from contam_manifest.data.comparison import read_pinned, require_pin, same_text
+from contam_manifest.data.comparison import read_pinned, refuse_resaved, require_pin, same_text
 from contam_manifest.data.detection import detect
 from contam_manifest.data.files import Source
 from contam_manifest.data.paths import below
@@ -69,7 +69,7 @@ def pin_manifest(
     job = _Job(manifest, check, update, allow_local_url)
     steps = [partial(job.dataset, name) for name in manifest.datasets if only is None or name in only]
     if only is None:
-        local = [name for name, spec in manifest.models.items() if spec.backend in ("transformers", "vllm")]
+        local = [name for name, spec in manifest.models.items() if spec.in_process]
         steps += [partial(job.model, name, weights.get(name)) for name in local]
         job.methods()
     entries = _run_all(list(steps))
@@ -143,7 +143,7 @@ class _Job:
         pin = require_pin(name, spec)
         reading = read_pinned(name, spec, source, secret, keep=False)
         if reading.spec != spec or not same_text(pin, reading.pin):
-            sources.refuse_changed_text(self._manifest, name)
+            refuse_resaved(self._manifest, name, same_columns=pin.columns_hmac == reading.pin.columns_hmac)
         if self._check or reading.spec != spec or pin.sha256 not in (None, reading.pin.sha256):
             return pin
         return reading.pin.model_copy(update=pin.model_dump(exclude_none=True))

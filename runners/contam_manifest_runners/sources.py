@@ -6,12 +6,12 @@ from types import MappingProxyType
 from urllib.parse import urlsplit
 
 from contam_manifest.data import loading
-from contam_manifest.data.comparison import require_pin
+from contam_manifest.data.comparison import refuse_resaved_tables, require_pin
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.data.files import Source, one_file, source_at
 from contam_manifest.data.paths import below, is_inside
 from contam_manifest.data.secret import secret_for
-from contam_manifest.errors import InputError, MismatchError, suggest
+from contam_manifest.errors import InputError, suggest
 from contam_manifest.manifest.datasets import DatasetSpec
 from contam_manifest.manifest.document import Manifest, most_closed
 from contam_manifest_runners import downloads, hub
@@ -37,8 +37,7 @@ def fetch_datasets(
         else:
             source = locate(manifest, name, spec, allow_local_url=allow_local_url)
             data[name] = loading.load_source(name, spec, source, secret_of(manifest, spec))
-        if data[name].text is None:
-            refuse_changed_text(manifest, name)
+    refuse_resaved_tables(manifest, data)
     return data
 
 
@@ -69,22 +68,6 @@ def secret_of(manifest: Manifest, spec: DatasetSpec, *, create: bool = False) ->
     if is_inside(folder, path):
         raise InputError(f"{manifest.path}: private data cannot be the manifest's own folder. Move it below.")
     return secret_for(path, create)
-
-
-def refuse_changed_text(manifest: Manifest, name: str) -> None:
-    """For a copy that has a table's records without its text: stop if a probe reads that text."""
-    pin = require_pin(name, manifest.datasets[name])
-    for cell in manifest.cells:
-        if (
-            cell.spec.kind == "tabular-recall"
-            and name in cell.dataset_names
-            and (pin.text_sha256 or pin.text_hmac)
-        ):
-            raise MismatchError(
-                f"dataset '{name}' has the pinned records, but is saved another way (delimiter, quoting, "
-                f"column order or the like), and probe '{cell.probe}' reads its text. Restore the file, or "
-                f"run `contam-manifest pin --update {name}`."
-            )
 
 
 def _source(spec: DatasetSpec, folder: Path, allow_local_url: bool, refresh: bool) -> Source:

@@ -189,3 +189,18 @@ def test_sealed_sizes_are_powers_of_two(size, padded):
     assert unseal(sealed, b"key", "name", Budget(0)) == content
     with pytest.raises(MismatchError):
         unseal(sealed, b"key", "another name", Budget(0))
+
+
+@pytest.mark.parametrize("change", [{"records": 6000}, {"units": 7}, {"units": 5.5}])
+def test_asserted_counts_cannot_outgrow_the_pin_or_the_sample(tmp_path, change):
+    forgery = Forgery(make_bundle(write_study(tmp_path, ["tabular-recall"], "restricted")))
+    forgery.predicate["results"]["tabular-recall"]["counts"]["main"].update(change)
+    forgery.cover_tracks(rejudge=True)
+    with pytest.raises(MismatchError, match="do not fit its pin and its sample"):
+        verify(forgery.sign(tmp_path / "forged"))
+
+
+@pytest.mark.parametrize(("closed", "warned"), [("problems", True), ("twins", False)])
+def test_public_twins_of_closed_problems_earn_a_warning(tmp_path, caplog, closed, warned):
+    make_bundle(write_study(tmp_path, ["zcp"], {closed: "private"}))
+    assert ("can give its text away" in caplog.text) == warned

@@ -113,6 +113,7 @@ def test_probes_get_their_method_and_a_missing_build_is_skipped(project):
 def test_a_model_folder_is_pinned_by_its_digest(project):
     project.write("d.jsonl", LINES)
     project.write("m/config.json", "{}")
+    project.write("m/tokenizer.json", "{}")
     project.write("m/model.safetensors", "one")
     project.declare("models:\n  m: {id: ./m}\n", path="d.jsonl")
     assert project.pin().returncode == 0
@@ -148,7 +149,7 @@ def test_a_table_saved_another_way_keeps_its_records_but_not_its_text(project):
     assert project.pin("--check").returncode == 0
     project.write("manifest.yaml", project.manifest.read_text() + RECALL)
     assert project.pin("--check").returncode == 3
-    with pytest.raises(MismatchError, match="reads its text"):
+    with pytest.raises(MismatchError, match="is saved another way"):
         project.dataset()
 
 

@@ -31,3 +31,7 @@ class OrderSpec(ProbeSpec):
         2400, ge=16, le=2**20, description="Longer shards are left out. The default suits 1,024 tokens."
     )
     shuffles: int = Field(5, ge=1, le=MOST_SHUFFLES, description="Other orders to score for each shard.")
+
+    @property
+    def reads_columns(self) -> bool:
+        return self.fields is None

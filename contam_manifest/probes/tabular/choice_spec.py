@@ -34,6 +34,10 @@ class ChoiceSpec(TableSpec):
         "generate", description="Read the option from a chat reply, or take the one with the best score."
     )
 
+    @property
+    def reads_columns(self) -> bool:
+        return True
+
     @model_validator(mode="after")
     def _real_once(self) -> Self:
         if "real" not in self.variants or len(set(self.variants)) < len(self.variants):

@@ -33,6 +33,10 @@ class RecallSpec(TableSpec):
     )
     demonstrations: int = Field(3, ge=0, le=9, description="Worked examples before a question in a chat.")
 
+    @property
+    def reads_text(self) -> bool:
+        return True
+
     def selected(self, tests: tuple[str, ...]) -> list[str]:
         """Return those of these tests that are to run."""
         chosen = self.tests if isinstance(self.tests, list) else [self.tests]
