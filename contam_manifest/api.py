@@ -51,7 +51,7 @@ def pin(
 def build(
     path: AnyPath, *, update: Collection[str] = (), allow_local_url: bool = False, **flags: Any
 ) -> "Manifest":
-    """Make and pin each derived dataset that is missing, and return the manifest. `flags` are as for `run`."""
+    """Make and pin each derived dataset that is missing, and return the manifest. `flags`: see `run`."""
     from contam_manifest_runners.builders.building import build_datasets
 
     list(build_datasets(path, _options(flags), update=update, allow_local_url=allow_local_url))

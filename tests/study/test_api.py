@@ -12,7 +12,9 @@ def test_a_study_from_its_pins_to_its_verification(tmp_path):
     assert contam_manifest.pin(str(path)).digest == contam_manifest.load(path).digest
     fingerprint = contam_manifest.keygen(tmp_path / "key")
     with serve(parrot) as server:
-        ran = contam_manifest.run(path, tmp_path / "out", key=tmp_path / "key", endpoints={"model": server.url})
+        ran = contam_manifest.run(
+            path, tmp_path / "out", key=tmp_path / "key", endpoints={"model": server.url}
+        )
 
     found = contam_manifest.verify(tmp_path / "out", fingerprint=fingerprint)
     assert found.results == ran.results

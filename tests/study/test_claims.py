@@ -27,7 +27,12 @@ def test_a_claim_on_a_probe_covers_every_cell(tmp_path):
 
 @pytest.mark.parametrize(
     ("limits", "holds"),
-    [({"at_most": 24}, True), ({"at_least": 20}, True), ({"at_most": 23}, False), ({"at_least": 21, "at_most": 30}, False)],
+    [
+        ({"at_most": 24}, True),
+        ({"at_least": 20}, True),
+        ({"at_most": 23}, False),
+        ({"at_least": 21, "at_most": 30}, False),
+    ],
 )
 def test_limits_include_their_ends(tmp_path, limits, holds):
     (claim,) = contam_manifest.verify(verified(tmp_path, [{"probe": "quiz", "metric": "n", **limits}])).claims
