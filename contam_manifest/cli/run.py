@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, DataFlag, JsonFlag, named_values, next_step, note, say
+from contam_manifest.cli.common import AllowLocalUrl, DataFlag, JsonFlag, named_paths, next_step, note, say
 from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
 from contam_manifest.cli.verify import BundleOrManifest, FingerprintFlag, data_paths
 from contam_manifest.errors import ContamError, InputError, MismatchError
@@ -95,7 +95,7 @@ def command(
         _refuse("a bundle, whose replies are always asked for anew", {"--journal": journal})
         if drift is not None and not 0 <= drift < 1:
             raise InputError("--drift is a share from 0 to below 1, such as 0.05.")
-        adapters = {name: Path(at).expanduser() for name, at in named_values("--adapter", adapter).items()}
+        adapters = named_paths("--adapter", adapter)
         original = reproducing.open_bundle(path, fingerprint=fingerprint, data=copies, adapters=adapters)
         if spot_check:
             _refuse("a spot check, which signs nothing", {"--key": key, "--anonymous": anonymous or None})

@@ -53,18 +53,23 @@ def same_text(pin: Pin, found: Pin) -> bool:
     return (pin.text_sha256, pin.text_hmac) == (found.text_sha256, found.text_hmac)
 
 
+def same_columns(pin: Pin, reading: Reading) -> bool:
+    """Whether the files have the columns that a pin holds only as a digest."""
+    return pin.columns_digest == (reading.pin.columns_hmac or reading.columns_sha256)
+
+
 def refuse_resaved_tables(manifest: Manifest, data: Mapping[str, Dataset]) -> None:
     for name, dataset in data.items():
         if dataset.text is None:
-            refuse_resaved(manifest, name, same_columns=dataset.columns is not None)
+            refuse_resaved(manifest, name, has_columns=dataset.columns is not None)
 
 
-def refuse_resaved(manifest: Manifest, name: str, *, same_columns: bool) -> None:
+def refuse_resaved(manifest: Manifest, name: str, *, has_columns: bool) -> None:
     """For a copy that has a table's records without its text: stop if a probe reads what it lacks."""
     pin = require_pin(name, manifest.datasets[name])
     lacks_text = bool(pin.text_sha256 or pin.text_hmac)
-    # Only a private pin does not list the columns.
-    lacks_columns = bool(pin.columns_hmac) and not same_columns
+    # Only a public pin lists the columns.
+    lacks_columns = bool(pin.columns_digest) and not has_columns
     for cell in manifest.cells:
         if any(
             spec.dataset == name
@@ -100,8 +105,9 @@ def _difference(name: str, pin: Pin, reading: Reading) -> str:
     if reading.extends_pin:
         facts.append(f"The first {pin.records} are unchanged; the rest were added.")
     if pin.columns and found.columns and pin.columns != found.columns:
-        named = f": pinned {pin.columns}, found {found.columns}" if access == "public" else ""
-        facts.append(f"Its columns differ{named}.")
+        facts.append(f"Its columns differ: pinned {pin.columns}, found {found.columns}.")
+    elif pin.columns_sha256 and reading.columns and not same_columns(pin, reading):
+        facts.append("Its columns differ.")
     if pin.sha256 and pin.sha256 == found.sha256:
         facts.append("Its bytes are unchanged, so the reader options or the pin itself were edited.")
     if access == "private" and not reading.extends_pin:

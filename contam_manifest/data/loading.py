@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from contam_manifest.data.canonical import canonical_bytes
-from contam_manifest.data.comparison import read_pinned, require_pin, same_text
+from contam_manifest.data.comparison import read_pinned, require_pin, same_columns, same_text
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.data.detection import detect
 from contam_manifest.data.files import SNAPSHOT, File, Source, format_by_suffix, format_of, source_at
@@ -99,7 +99,7 @@ def _pinned_delimiter(spec: DatasetSpec, pin: Pin) -> str | None:
 
 def _columns(name: str, pin: Pin, reading: Reading) -> tuple[str, ...] | None:
     if pin.columns is None:
-        return reading.columns if pin.columns_hmac and pin.columns_hmac == reading.pin.columns_hmac else None
+        return reading.columns if pin.columns_digest and same_columns(pin, reading) else None
     columns = tuple(pin.columns)
     if columns != reading.columns and not all(
         sorted(record) == sorted(columns) and all(isinstance(cell, str) for cell in record.values())

@@ -1,5 +1,6 @@
 """One pass over a dataset's files, which gives its pin and, if wanted, its records."""
 
+import hashlib
 import hmac
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -103,6 +104,12 @@ class Reading:
             leaves = leaves[missing:]
         tree.extend(leaves)
 
+    @property
+    def columns_sha256(self) -> str | None:
+        if not self.columns:
+            return None
+        return hashlib.sha256(canonical_bytes({"columns": list(self.columns)})).hexdigest()
+
     def _make_pin(self) -> Pin:
         records, root = self._tree.size, self._tree.root().hex()
         columns = list(self.columns) if self.columns else None
@@ -114,11 +121,14 @@ class Reading:
                 columns_hmac=_commit(self._secret, "columns", columns),
                 text_hmac=_commit(self._secret, "text_sha256", text_sha256),
             )
+        # In a table that lacks a header, the first record passes for the columns' names.
+        public = self.spec.access == "public"
         return Pin(
             sha256=None if self.spec.hub else self.source.sha256(),
             records=records,
             merkle_root=root,
-            columns=columns,
+            columns=columns if public else None,
+            columns_sha256=None if public else self.columns_sha256,
             text_sha256=text_sha256,
         )
 

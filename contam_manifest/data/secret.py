@@ -6,6 +6,7 @@ import re
 import secrets
 from pathlib import Path
 
+from contam_manifest.bundle.files import create_file
 from contam_manifest.errors import InputError
 
 _log = logging.getLogger(__name__)
@@ -34,14 +35,7 @@ def secret_for(data_path: Path, create: bool = False) -> bytes:
 
 
 def _create(path: Path) -> None:
-    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        try:
-            file.write(secrets.token_hex(32) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        except OSError:
-            path.unlink()
-            raise
+    create_file(path, f"{secrets.token_hex(32)}\n".encode(), mode=0o600)
     _log.warning(
         "made the secret %s. Back it up, and keep it and the data out of version control: "
         "without it, nobody can check this pin or open its evidence.",

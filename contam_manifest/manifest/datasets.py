@@ -34,8 +34,14 @@ class Pin(Section):
     merkle_root: Digest = Field(description="Over the canonical records; salted for private data.")
     columns: list[str] | None = Field(None, description="A table's columns, in order.")
     text_sha256: Digest | None = Field(None, description="Of a table's decoded text.")
+    columns_sha256: Digest | None = Field(None, description="In place of `columns`, for restricted data.")
     columns_hmac: Digest | None = Field(None, description="In place of `columns`, for private data.")
     text_hmac: Digest | None = Field(None, description="In place of `text_sha256`, for private data.")
+
+    @property
+    def columns_digest(self) -> str | None:
+        """What stands for a closed table's columns."""
+        return self.columns_hmac or self.columns_sha256
 
 
 class Hub(Section):
@@ -104,13 +110,20 @@ class DatasetSpec(ReaderOptions):
 
     @model_validator(mode="after")
     def _fits_access(self) -> Self:
+        if self.access == "restricted" and self.pin and self.pin.columns:
+            raise ValueError(
+                "the pin's `columns` show the first line of restricted data. "
+                "Delete `pin`, then run `contam-manifest pin`"
+            )
         if self.access != "private":
             return self
         if not self.path:
             raise ValueError(
                 "private data needs `path`, as its secret lies beside it. For gated data, use `restricted`"
             )
-        if self.pin and (self.pin.sha256 or self.pin.columns or self.pin.text_sha256):
+        if self.pin and any(
+            (self.pin.sha256, self.pin.columns, self.pin.columns_sha256, self.pin.text_sha256)
+        ):
             raise ValueError(
                 "a plain pin would let anyone confirm a guess at private data. "
                 "Delete `pin`, then run `contam-manifest pin`"

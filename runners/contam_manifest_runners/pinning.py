@@ -9,7 +9,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
-from contam_manifest.data.comparison import read_pinned, refuse_resaved, require_pin, same_text
+from contam_manifest.data.comparison import read_pinned, refuse_resaved, require_pin, same_columns, same_text
 from contam_manifest.data.detection import detect
 from contam_manifest.data.files import Source
 from contam_manifest.data.paths import below
@@ -143,7 +143,7 @@ class _Job:
         pin = require_pin(name, spec)
         reading = read_pinned(name, spec, source, secret, keep=False)
         if reading.spec != spec or not same_text(pin, reading.pin):
-            refuse_resaved(self._manifest, name, same_columns=pin.columns_hmac == reading.pin.columns_hmac)
+            refuse_resaved(self._manifest, name, has_columns=same_columns(pin, reading))
         if self._check or reading.spec != spec or pin.sha256 not in (None, reading.pin.sha256):
             return pin
         return reading.pin.model_copy(update=pin.model_dump(exclude_none=True))

@@ -10,6 +10,7 @@ from contam_manifest.bundle.verification import verify
 from contam_manifest.errors import MismatchError
 from contam_manifest_runners.pinning import pin_manifest
 from tests.support.bundles import PROBES, Forgery, data_paths, make_bundle, write_study
+from tests.support.common import cli
 
 TABLE_PROBES = {
     "choice": {"kind": "tabular-choice", "model": "model", **PROBES["tabular-choice"]},
@@ -41,7 +42,7 @@ def test_the_pinned_delimiter_shapes_the_prompts_whoever_has_another(tmp_path, a
     ("access", "probe"),
     [
         ("restricted", {"kind": "tabular-recall", "model": "model", **PROBES["tabular-recall"]}),
-        *(("private", probe) for probe in TABLE_PROBES.values()),
+        *((access, probe) for access in ("restricted", "private") for probe in TABLE_PROBES.values()),
     ],
 )
 def test_a_copy_that_cannot_replay_is_blamed_and_not_the_author(tmp_path, access, probe):
@@ -68,3 +69,8 @@ def test_a_sha256_that_the_bundle_does_not_bear_out_is_only_the_authors_word(hon
     assert doubted(verify(forged)) == [True, True]
     assert doubted(verify(forged, data={"quiz": honest.parent / "quiz.jsonl"})) == [False, False]
     assert doubted(verify(honest)) == [False, False]
+
+
+def test_an_adapter_below_an_unknown_home_folder_is_bad_input(honest):
+    done = cli("run", honest, "--adapter", "m=~nouser/x")
+    assert (done.returncode, "names no home folder" in done.stderr) == (2, True)

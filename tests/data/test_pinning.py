@@ -1,5 +1,6 @@
 """`pin`, `--check` and `--update`, on local files and folders."""
 
+import hashlib
 import json
 import stat
 
@@ -8,6 +9,7 @@ import pytest
 from contam_manifest.data import merkle
 from contam_manifest.data.digests import dir_hash
 from contam_manifest.data.loading import load_files, load_path
+from contam_manifest.data.secret import secret_for
 from contam_manifest.errors import InputError, MismatchError
 from contam_manifest.manifest.loading import load
 
@@ -237,3 +239,34 @@ def test_a_secret_is_never_read_as_data(project):
     project.write("d.jsonl.secret", "a" * 64)
     project.declare(path="d.jsonl.secret", format="csv", column_names=["k"])
     assert "is the secret of" in project.pin().stderr
+
+
+def test_a_restricted_table_without_a_header_does_not_publish_its_first_row(project):
+    text = f"{MARKER},Ann\nwho,Bob\n"
+    assert project.read("d.csv", text, access="restricted").columns == (MARKER, "Ann")
+    assert MARKER not in project.manifest.read_text()
+    assert (
+        project.spec.pin.columns_sha256
+        == hashlib.sha256(f'{{"columns":["{MARKER}","Ann"]}}'.encode()).hexdigest()
+    )
+    reordered = load_path("data", project.spec, project.write("d.csv", f"Ann,{MARKER}\nBob,who\n"))
+    assert reordered.columns is None
+    project.write("d.csv", text.replace("Ann", "Eve"))
+    assert "Its columns differ." in project.pin().stderr
+
+
+def test_listed_columns_cannot_stay_on_a_table_that_became_restricted(project):
+    project.read("d.csv", "q,a\nx,y\n", access="public")
+    project.write("manifest.yaml", project.manifest.read_text().replace("public", "restricted"))
+    result = project.pin()
+    assert (result.returncode, "Delete `pin`" in result.stderr) == (2, True)
+
+
+def test_a_secret_has_its_name_only_once_it_is_whole(tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("os.fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        secret_for(tmp_path / "d.csv", create=True)
+    assert list(tmp_path.iterdir()) == []
