@@ -76,4 +76,5 @@ def test_what_is_no_file_is_not_opened(project, path):
     (project.folder / "loop.csv").symlink_to("loop.csv")
     project.declare(path=path)
     result = project.pin()
-    assert (result.returncode, "no such file" in result.stderr) == (2, True)
+    assert result.returncode == 2
+    assert ("go in a circle" if path == "loop.csv" else "no such file") in result.stderr

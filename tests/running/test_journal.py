@@ -49,6 +49,8 @@ def test_a_killed_run_resumes_and_asks_only_for_what_is_missing(how, tmp_path):
     with serve(model) as server:
         arguments = ["run", manifest, "--out", tmp_path / "out", "--endpoint", f"m={server.url}"]
         arguments += ["--concurrency", "1", "--json"]
+        # A shell's background job ignores SIGINT, and so would the child. A handler is not inherited.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         with subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE, text=True) as process:
             try:
                 assert stalled.wait(120)

@@ -1,5 +1,7 @@
 """Our statistics against scipy.stats and statsmodels."""
 
+from unittest import mock
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -49,7 +51,10 @@ def test_smallest_alpha_inverts_a_bound_into_its_test(rate, chance):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 def test_holm(p_values):
-    assert holm(p_values) == pytest.approx(list(multipletests(p_values, method="holm")[1]))
+    # statsmodels collects garbage on each call, which takes a second once torch is loaded.
+    with mock.patch("gc.collect"):
+        expected = multipletests(p_values, method="holm")[1]
+    assert holm(p_values) == pytest.approx(list(expected))
 
 
 @pytest.mark.parametrize("counts", [(-1, 5), (6, 5), (1.5, 5), (float("nan"), 5), (1, 2**40)])
