@@ -1,7 +1,11 @@
-"""What every parser does first with a reply's text."""
+"""What the probes share in reading replies."""
+
+import math
+from collections.abc import Sequence
 
 from contam_manifest.exchange import Reply
 from contam_manifest.probes.fields import SPACE
+from contam_manifest.stats.ties import best
 
 
 def visible_text(reply: Reply) -> str | None:
@@ -14,3 +18,10 @@ def visible_text(reply: Reply) -> str | None:
     # Some chat formats put the opening tag in the prompt, so the closing tag alone ends the thinking.
     text = reply.text.rpartition("</think>")[2]
     return None if "<think>" in text else text.strip(SPACE)
+
+
+def likeliest(replies: Sequence[Reply]) -> int | None:
+    """Return the position of the highest total log-probability, or None if any reply has no score."""
+    if any(reply.status != "ok" or not reply.logprobs for reply in replies):
+        return None
+    return best([math.fsum(reply.logprobs) for reply in replies])

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contam_manifest.exchange import Reply
-from contam_manifest.probes.dcq.parser import letter_of, likeliest
+from contam_manifest.probes.dcq.parser import letter_of
+from contam_manifest.probes.replies import likeliest
 
 READINGS = {
     "B": [
@@ -44,7 +45,11 @@ def test_other_statuses_are_unusable(status):
 
 def test_likelihood_takes_the_highest_total_and_the_first_of_a_tie():
     replies = [Reply(logprobs=logprobs) for logprobs in ([-1.0] * 5, [-4.0], [-2.0, -2.0], [-9.0])]
-    assert likeliest(replies) == "B"
+    assert likeliest(replies) == 1
+    assert [likeliest([Reply(logprobs=[-1 - gap]), Reply(logprobs=[-1.0])]) for gap in (1e-10, 1e-8)] == [
+        0,
+        1,
+    ]
 
 
 @given(st.lists(st.sampled_from(["answer is ", "A", "b", ")", " or ", "\n", "<think>", "*", "é", "none"])))

@@ -9,7 +9,8 @@ import pytest
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.errors import InputError
 from contam_manifest.exchange import Reply
-from contam_manifest.probes.tabular.choice_prompts import likeliest, read_pick
+from contam_manifest.probes.replies import likeliest
+from contam_manifest.probes.tabular.choice_prompts import read_pick
 from contam_manifest.probes.tabular.neighbours import Neighbours
 from contam_manifest.probes.tabular.regression import Regression, _invert, _log2
 from contam_manifest.probes.tabular.table import Table, cells_of, filled, share_of, table_of

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from contam_manifest.probes.dcq.logit import TIE, cross_fitted
+from contam_manifest.probes.dcq.logit import cross_fitted
 from contam_manifest.probes.dcq.quiz import QuizItem
 from contam_manifest.probes.words import overlap, words
+from contam_manifest.stats.ties import best
 
 # Each plain guesser picks the highest of its scores, and its mirror the lowest.
 MIRRORS = {"shortest": "longest", "commonest": "rarest", "most_alike": "least_alike"}
@@ -40,12 +41,6 @@ class Scorer:
 
 def _mean(values: Sequence[float]) -> float:
     return math.fsum(values) / len(values) if values else 0.0
-
-
-def best(scores: Sequence[float]) -> int:
-    """Return the first position whose score ties with the highest."""
-    top = max(scores)
-    return next(position for position, score in enumerate(scores) if score >= top - TIE)
 
 
 def with_original(original: str, perturbations: Sequence[str], position: int | None) -> list[str]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-# Scores this close are equal, so that no pick depends on a platform's rounding.
-TIE = 1e-9
+from contam_manifest.stats.ties import TIE
+
 _FOLDS = 5
 _STEPS = 100
 _RIDGE = 1.0

@@ -1,12 +1,8 @@
 """Reading a letter from a quiz reply (spec/probes/dcq.md). A reply that leaves doubt is unusable."""
 
-import math
 import re
-from collections.abc import Sequence
 
 from contam_manifest.exchange import Reply
-from contam_manifest.probes.dcq.guessers import best
-from contam_manifest.probes.dcq.quiz import POSITIONS
 from contam_manifest.probes.fields import SPACE
 from contam_manifest.probes.replies import visible_text
 from contam_manifest.stats.choice import Pick
@@ -42,13 +38,6 @@ def letter_of(reply: Reply) -> str | None:
     # A reply that opens with a label and goes on to another is going through the options.
     listing = _LABEL.match(text) and _LABEL.search(text, 1)
     return letters.pop() if len(letters) == 1 and not listing else None
-
-
-def likeliest(replies: Sequence[Reply]) -> str | None:
-    """Return the letter of the option with the highest total log-probability, or None."""
-    if any(reply.status != "ok" or not reply.logprobs for reply in replies):
-        return None
-    return POSITIONS[best([math.fsum(reply.logprobs) for reply in replies])]
 
 
 def pick_of(answer: str | None, expected: str) -> Pick:

@@ -10,6 +10,7 @@ from contam_manifest.probes.dcq.guessers import GUESSERS, Scorer, guess_quiz, wi
 from contam_manifest.probes.dcq.quiz import POSITIONS, QuizItem
 from contam_manifest.probes.dcq.spec import DcqSpec, QuizPairing
 from contam_manifest.probes.fields import require_fields, show
+from contam_manifest.probes.replies import likeliest
 from contam_manifest.probes.units import Unit, draw_sample, pair
 from contam_manifest.stats.choice import Pick, count_picks
 from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS, Finding
@@ -80,7 +81,8 @@ class Dcq(Probe[DcqSpec]):
         options = with_original(original, perturbations, position)
         shown = original if case.stage == "sensitivity" else None
         if self.spec.answering == "likelihood":
-            answer = parser.likeliest((yield prompts.scorings(self.spec, options, shown)))
+            pick = likeliest((yield prompts.scorings(self.spec, options, shown)))
+            answer = None if pick is None else POSITIONS[pick]
         else:
             (reply,) = yield [prompts.question(self.spec, options, shown)]
             answer = parser.letter_of(reply)

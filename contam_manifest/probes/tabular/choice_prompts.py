@@ -1,13 +1,12 @@
 """The requests of `tabular-choice`, and how their replies are read."""
 
-import math
 import re
 from collections.abc import Sequence
 
 from contam_manifest.exchange import Reply, Request, user
 from contam_manifest.probes.base import Case, Dialogue
 from contam_manifest.probes.fields import SPACE
-from contam_manifest.probes.replies import visible_text
+from contam_manifest.probes.replies import likeliest, visible_text
 from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
 from contam_manifest.probes.tabular.probe_file import read_question
 from contam_manifest.probes.tabular.table import Cells, cells_of, filled
@@ -63,14 +62,6 @@ def read_pick(reply: Reply, options: Sequence[str]) -> int | None:
         if not match[3] or (len(mark) <= len(match[2]) and rest.strip(SPACE) == texts[index]):
             return index
     return texts.index(said) if said and texts.count(said) == 1 else None
-
-
-def likeliest(replies: Sequence[Reply]) -> int | None:
-    """Return the index of the best-scored option, or None if any has no score. Ties go to the earlier."""
-    if any(reply.status != "ok" or not reply.logprobs for reply in replies):
-        return None
-    totals = [math.fsum(reply.logprobs) for reply in replies]
-    return totals.index(max(totals))
 
 
 def examine(spec: ChoiceSpec, case: Case) -> Dialogue:
