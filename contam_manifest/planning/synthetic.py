@@ -124,7 +124,7 @@ def _tabular_recall(draw: Draw) -> Counts:
     for test in draw.sample.spec.selected(MEMORY_TESTS):
         counts |= draw.picks(test, guessers, 0, len(HEADER_CUTS) if test == "header" else None)
         counts |= draw.open_book(OPEN_BOOK[test]) if test in OPEN_BOOK else {}
-    return counts
+    return counts | {"answers": sum(count for name, count in counts.items() if name.endswith(".asked"))}
 
 
 def _guided(draw: Draw) -> Counts:

@@ -195,7 +195,8 @@ def test_sealed_sizes_are_powers_of_two(size, padded):
 def test_asserted_counts_cannot_outgrow_the_pin_or_the_sample(tmp_path, change):
     forgery = Forgery(make_bundle(write_study(tmp_path, ["tabular-recall"], "restricted")))
     forgery.predicate["results"]["tabular-recall"]["counts"]["main"].update(change)
-    forgery.cover_tracks(rejudge=True)
+    # The probe itself would refuse to judge other `units` than it has questions.
+    forgery.cover_tracks(rejudge="units" not in change)
     with pytest.raises(MismatchError, match="do not fit its pin and its sample"):
         verify(forgery.sign(tmp_path / "forged"))
 

@@ -122,7 +122,18 @@ def test_short_records_are_left_out_and_grouped_rows_are_one_unit():
         study(PROBE, {"seen": [{"text": ""}, {"text": "a b c"}]}, reciter([]))
 
 
-@pytest.mark.parametrize("change", [{"wins": 31}, {"exact": 1}, {"pairs": 29}, {"model_only": 1}])
+def test_fractional_counts_and_none_at_all_are_refused():
+    counts = study(PROBE, DATA, reciter([])).counts["main"]
+    for forged in ({name: value * factor for name, value in counts.items()} for factor in (0, 0.25)):
+        for arms in ((forged, None), (counts, forged)):
+            with pytest.raises(ValueError, match="do not add up"):
+                judge(*arms)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"wins": 31}, {"exact": 1}, {"pairs": 29}, {"model_only": 1}, {"recitation": 1}, {"too_short": 0.5}],
+)
 def test_impossible_counts_are_refused(change):
     counts = study(PROBE, DATA, reciter([])).counts["main"]
     with pytest.raises(ValueError, match="do not add up"):

@@ -188,3 +188,20 @@ def test_counting_up(cells, after):
 def test_bad_input_names_the_fix(data, settings, message):
     with pytest.raises(InputError, match=message):
         run("recall", data, None, **settings)
+
+
+def test_impossible_counts_are_refused_in_either_arm():
+    probe, _ = planned("recall", orchard(), sample=20)
+    counts = run("recall", orchard(), memoriser(orchard()), sample=20).counts["main"]
+    assert probe.judge(counts, counts, 0.01).p_value == 1
+    scaled = [{name: value * factor for name, value in counts.items()} for factor in (0, 0.5, 2, 1000)]
+    changes = {"units": 21, "header.asked": 5, "sensitivity.asked": 21, "answers": 999, "recitation": 0.5}
+    for forged in (*scaled, *(counts | {name: value} for name, value in changes.items())):
+        for arms in ((forged, None), (counts, forged)):
+            with pytest.raises(ValueError, match="do not fit any plan"):
+                probe.judge(*arms, 0.01)
+
+
+@pytest.mark.parametrize("kind", ["recall", "choice"])
+def test_the_allowance_is_stated_as_an_assumption(kind):
+    assert run(kind, orchard(), memoriser(orchard()), sample=20).assumptions[0].startswith("This assumes")

@@ -7,6 +7,11 @@ from contam_manifest.stats.gaps import Gap, net_gap_p
 from contam_manifest.stats.verdicts import Finding, Reason
 
 _SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "too_short", "duplicates")
+_WHOLE_COUNTS = (
+    *_SHOWN_COUNTS,
+    *("units", "pairs", "guided.unusable", "general.unusable", "recitation", "exceeded"),
+    *("guesser.template", "model_only", "guesser_only"),
+)
 _ARM = (
     "n",
     "effect",
@@ -79,6 +84,10 @@ def _check(counts: Counts) -> None:
     unusable = (counts["guided.unusable"], counts["general.unusable"])
     if (
         min(counts.values()) < 0
+        or any(counts[name] % 1 for name in _WHOLE_COUNTS)
+        or units < 1
+        or counts["recitation"] > sum(unusable)
+        or counts["guesser_only"] > units - near
         or not max(unusable) <= units - pairs <= sum(unusable)
         or max(counts["wins"] + counts["losses"], counts["guided.sum"], counts["general.sum"]) > pairs
         or not max(counts["exact"], counts["model_only"]) <= near <= units - unusable[0]

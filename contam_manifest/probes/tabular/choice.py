@@ -123,9 +123,10 @@ class TabularChoice(Probe[ChoiceSpec]):
 
     def _assumption(self) -> str:
         return (
-            f"Without memory, a model beats the best guesser by at most {self.spec.allowance:.0%} of the "
-            "rows. That fails where a hidden value is common knowledge, or follows from the visible ones by "
-            "a formula other than a weighted sum or a product. `verdict_columns` can leave such columns out."
+            "This assumes that, without memory, a model beats the best guesser by at most "
+            f"{self.spec.allowance:.0%} of the rows. That fails where a hidden value is common knowledge, or "
+            "follows from the visible ones by a formula other than a weighted sum or a product. "
+            "`verdict_columns` can leave such columns out."
         )
 
 

@@ -6,7 +6,7 @@ from contam_manifest.exchange import Ability
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
 from contam_manifest.probes.tabular import knowledge, recall_prompts, tallies
 from contam_manifest.probes.tabular.next_row import FEATURE_GUESSERS, GUESSERS
-from contam_manifest.probes.tabular.recall_cases import OPEN_BOOK, RecallCases
+from contam_manifest.probes.tabular.recall_cases import OPEN_BOOK, RecallCases, check_sizes
 from contam_manifest.probes.tabular.recall_spec import KNOWLEDGE_TESTS, MEMORY_TESTS, RecallSpec
 from contam_manifest.stats.choice import Tally, control_p
 from contam_manifest.stats.exact import binomial_p, upper
@@ -77,6 +77,9 @@ class TabularRecall(Probe[RecallSpec]):
 
     def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
         tests = self.spec.selected(MEMORY_TESTS)
+        check_sizes(counts, tests)
+        if control is not None:
+            check_sizes(control, ())
         p_values = {test: self._p_value(test, counts, control, alpha) for test in tests}
         metrics = self._metrics(counts, control) | {f"{test}.p": p for test, p in p_values.items()}
         metrics |= self._absence(counts, alpha)
@@ -89,9 +92,9 @@ class TabularRecall(Probe[RecallSpec]):
             upper_bound=metrics.get("upper_bound"),
             sensitivity_hits=min((tally.hits for tally in self._open_book(counts)), default=None),
             assumptions=[
-                f"Without memory, a model beats the guessers together by at most {self.spec.allowance:.0%} "
-                "of the rows. That fails where rows are common knowledge, or follow from a rule that the "
-                "guessers lack.",
+                "This assumes that, without memory, a model beats the guessers together by at most "
+                f"{self.spec.allowance:.0%} of the rows. That fails where rows are common knowledge, or "
+                "follow from a rule that the guessers lack.",
                 *(
                     ["The header test alone shows memory of the file's first lines only."]
                     if "header" in tests

@@ -1,7 +1,7 @@
 """The cases of `tabular-recall`: which rows are asked for, after what text, and who could guess them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -24,6 +24,24 @@ SURVEY_ROWS = 200
 KNOWN_ROWS = 2000
 # The tests that bound the effect, each with the name of its open-book stage.
 OPEN_BOOK = {"row_completion": "sensitivity", "feature_completion": "feature_sensitivity"}
+
+
+def check_sizes(counts: Counts, tests: Collection[str]) -> None:
+    """Raise ValueError unless some plan that runs these tests has as many cases as the counts say."""
+    units = counts["units"]
+    asked = {stage: counts[f"{stage}.asked"] for stage in (*MEMORY_TESTS, *OPEN_BOOK.values())}
+    on_rows = [test for test in MEMORY_TESTS if test != "header"]
+    if (
+        any(value < 0 or value % 1 for name, value in counts.items() if not name.endswith(".score"))
+        or units < 1
+        or asked["header"] > len(HEADER_CUTS)
+        or any(asked[test] != units for test in on_rows if asked[test] or test in tests)
+        or any(asked[stage] != min(asked[test], SENSITIVITY_ITEMS) for test, stage in OPEN_BOOK.items())
+        or not 0 <= counts["answers"] - sum(asked.values()) <= len(KNOWLEDGE_TESTS)
+        or not max(2, counts["guessable"]) <= counts["surveyed"] <= SURVEY_ROWS
+        or not 1 <= counts["first_token.length"] <= LONGEST_TOKEN
+    ):
+        raise ValueError("the counts of tabular-recall do not fit any plan")
 
 
 class RecallCases:
