@@ -239,3 +239,27 @@ def test_a_score_of_the_chat_formats_closing_tokens_is_refused():
 
     with serve(model) as server, pytest.raises(RejectedError, match="scored another text"):
         ask(server, [Request("score", user("Cost?"), "Is", " five")])
+
+
+PARTS = [{"type": "text", "text": "B"}, {"type": "text", "text": ")"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "usage", "expected"),
+    [
+        (PARTS, None, Reply(text="B)")),
+        ([{"type": "thinking", "thinking": "A?"}, *PARTS], "n/a", Reply(text="B)", reasoned=True)),
+        ([{"type": "refusal", "refusal": "No."}], {}, Reply(status="refused")),
+        (
+            "B",
+            {"prompt_tokens": 7.0, "completion_tokens": "2"},
+            Reply(text="B", input_tokens=7, output_tokens=2),
+        ),
+        ("B", {"prompt_tokens": -1, "completion_tokens": float("nan")}, Reply(text="B")),
+    ],
+)
+def test_an_odd_but_usable_answer_is_paid_for_once(content, usage, expected):
+    answer = Fault(200, {"choices": [{"message": {"content": content}}], "usage": usage})
+    with serve(lambda _: answer) as server:
+        (reply,), _ = ask(server, [question()], "openai")
+    assert (reply, len(server.calls)) == (expected, 1)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 from urllib.parse import parse_qsl
 
 import openai
@@ -105,10 +105,10 @@ class OpenAIBackend(HostedBackend):
             raise RejectedError("the server has no /completions for this model.", said) from None
 
     def _details(self, answer: Body) -> Body:
-        usage = answer.get("usage") or {}
+        usage = _object(answer.get("usage"))
         return {
-            "input_tokens": usage.get("prompt_tokens") or 0,
-            "output_tokens": usage.get("completion_tokens") or 0,
+            "input_tokens": _token_count(usage.get("prompt_tokens")),
+            "output_tokens": _token_count(usage.get("completion_tokens")),
             "served_by": self.served_by(answer.get("model"), answer.get("provider")),
         }
 
@@ -128,14 +128,18 @@ class OpenAIBackend(HostedBackend):
             message = (choice.get("message") or {}) if status == "refused" else choice["message"]
         else:
             message = {"content": choice["text"]}
+        content = message.get("content") or ""
+        parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+        kinds = {part["type"] for part in parts}
         if choice.get("native_finish_reason") == "RECITATION":
             status = "recitation"
-        elif message.get("refusal"):
+        elif message.get("refusal") or "refusal" in kinds:
             status = "refused"
         thinking = message.get("reasoning_content") or message.get("reasoning") or ""
-        spent = ((answer.get("usage") or {}).get("completion_tokens_details") or {}).get("reasoning_tokens")
-        reasoned = bool(thinking.strip() or spent)
-        text = message.get("content") or ""
+        details = _object(_object(answer.get("usage")).get("completion_tokens_details"))
+        spent = _token_count(details.get("reasoning_tokens"))
+        reasoned = bool(str(thinking).strip() or spent or kinds & {"thinking", "reasoning"})
+        text = "".join(part["text"] for part in parts if part["type"] in ("text", "output_text"))
         return self.generated(request, text, status, reasoned=reasoned, **self._details(answer))
 
     def _score(self, request: Request) -> Reply:
@@ -166,7 +170,8 @@ class OpenAIBackend(HostedBackend):
                 tokens.append((own.get("decoded_token") or "", own.get("logprob")))
         elif (echoed := choice.get("logprobs") or {}).get("tokens"):
             tokens = list(zip(echoed["tokens"], echoed["token_logprobs"], strict=True))
-            tokens = tokens[: len(tokens) - (answer.get("usage") or {}).get("completion_tokens", 1)]
+            written = _token_count(_object(answer.get("usage")).get("completion_tokens"), unknown=1)
+            tokens = tokens[: len(tokens) - written]
         if not tokens:
             raise RejectedError("the server ignores `prompt_logprobs` and `echo`.")
         return tokens, answer
@@ -177,6 +182,19 @@ class GroqBackend(OpenAIBackend):
     provider = Provider("https://api.groq.com/openai/v1", "GROQ_BASE_URL", ("GROQ_API_KEY",))
     # Groq continues a last turn of the model's unasked, and refuses fields that it does not know.
     prefill_fields: ClassVar[Body] = {}
+
+
+def _object(value: object) -> Body:
+    return value if isinstance(value, dict) else {}
+
+
+def _token_count(value: Any, unknown: int = 0) -> int:
+    """Read a count in any numeric form. One that makes no sense is no reason to pay for the reply again."""
+    try:
+        count = round(float(value))
+    except (TypeError, ValueError, OverflowError):
+        return unknown
+    return count if 0 <= count < 2**40 else unknown
 
 
 def _shared(context: Sequence[Token], whole: Sequence[Token]) -> int:
