@@ -28,6 +28,7 @@ from contam_manifest.manifest.document import Cell, Manifest
 from contam_manifest.probes.base import Case, Data, Row
 from contam_manifest.probes.observe import interview
 from contam_manifest.probes.registry import make_probe
+from contam_manifest.report.plain import counted
 
 # A case's `params` are the owner's own JSON, so a probe may trip over them in any of these ways.
 _MISFITS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, AssertionError, InputError)
@@ -66,7 +67,8 @@ def check_disclosures(
     if paths:
         items = sum(map(len, found.items.values()))
         check.detail = (
-            f"{len(found.records)} records are as pinned, and {items} items as committed and replayed"
+            f"{counted(len(found.records), 'record')} as pinned, and {counted(items, 'item')} as committed "
+            "and replayed"
         )
     else:
         check.status, check.detail = "not_checked", "none was given"

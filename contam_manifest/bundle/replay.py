@@ -112,7 +112,8 @@ def replay_cells(signed: Signed, manifest: Manifest, data: Data) -> Observations
     for cell in manifest.cells:
         if absent := [name for name in cell.dataset_names if name not in data]:
             flags = " ".join(f"--data {name}=PATH" for name in absent)
-            _log.info("probe '%s' is on closed data. To replay it, add %s", cell.name, flags)
+            # Commands that take no --data come here too, so the advice names one that does.
+            _log.info("probe '%s' is on closed data. To replay it, run `verify` with %s", cell.name, flags)
         else:
             observations[cell.name] = _replay_cell(signed, manifest, cell, data, keyring)
     return observations

@@ -10,8 +10,12 @@ from contam_manifest.bundle.disclosure_check import Disclosed
 from contam_manifest.bundle.statement import result_fields
 from contam_manifest.bundle.verification import Verification
 from contam_manifest.report.choices import author_choices
-from contam_manifest.report.plain import one_line
+from contam_manifest.report.plain import counted, one_line
 from contam_manifest.report.terminal import Concluded, paragraph, render
+
+UNCONFIRMED = (
+    "The bundle does not hold the publisher's bytes, so the sha256 or the Hub commit is the author's word."
+)
 
 
 def proven(found: Verification) -> list[str]:
@@ -37,9 +41,8 @@ def not_proven(found: Verification) -> list[str]:
         )
     if found.unconfirmed:
         lines.append(
-            f"That the records of {some_of(list(found.unconfirmed))} are the published ones. The bundle does "
-            "not hold the publisher's bytes, so the sha256 or the Hub commit is the author's word. Pass "
-            "--data NAME=PATH with the publisher's copy."
+            f"That the records of {some_of(list(found.unconfirmed))} are the published ones. {UNCONFIRMED} "
+            "Pass --data NAME=PATH with the publisher's copy."
         )
     if found.asserted:
         lines.append(
@@ -75,7 +78,8 @@ def describe_disclosed(disclosed: Disclosed) -> list[str]:
             tally = ", ".join(f"{stage} {sum(hits)} of {len(hits)}" for stage, hits in sorted(stages.items()))
             if indices:
                 lines.append(
-                    f"{cell}: {len(indices)} items {origin}. The answer was the expected one in: {tally}."
+                    f"{cell}: {counted(len(indices), 'item')} {origin}. "
+                    f"The answer was the expected one in: {tally}."
                 )
     return lines
 
@@ -86,7 +90,8 @@ def describe_usage(found: Verification) -> list[str]:
     for cell, arms in found.usage.items():
         for role, used in arms.items():
             name = cell if role == "main" else f"{cell} (control)"
-            line = f"{name}: {used.requests} replies, {used.input_tokens} tokens in, {used.output_tokens} out"
+            replies = counted(used.requests, "reply", "replies")
+            line = f"{name}: {replies}, {counted(used.input_tokens, 'token')} in, {used.output_tokens} out"
             if used.served_by:
                 several = "MORE THAN ONE MODEL OR PROVIDER: " if len(used.served_by) > 1 else ""
                 line += f"; served by {several}{some_of(used.served_by)}"

@@ -18,6 +18,7 @@ from contam_manifest.errors import MismatchError
 from contam_manifest.manifest.document import Manifest
 from contam_manifest.manifest.loading import load
 from contam_manifest.probes.base import Data
+from contam_manifest.report.plain import counted
 from contam_manifest.study import ClaimResult, Result
 
 CLAIM_FAILS = 10
@@ -109,7 +110,8 @@ def verify(
         usage = {name: usage_of(arms) for name, arms in observations.items()}
         replies = sum(used.requests for arms in usage.values() for used in arms.values())
         cells = [cell.name for cell in manifest.cells]
-        _describe(check, f"{replies} replies parsed again", list(observations), "only asserted", cells)
+        done = f"{counted(replies, 'reply', 'replies')} parsed again"
+        _describe(check, done, list(observations), "only asserted", cells)
     with checklist.step("results") as check:
         conclusions = replay.recompute(signed, manifest, observations)
         check.detail = "every statistic and verdict follows from the counts"

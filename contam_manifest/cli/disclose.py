@@ -18,7 +18,11 @@ def command(
     data: DataFlag = None,
     item: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY", help="An item: its `pair_on` key, or its position from 0. Repeatable."),
+        typer.Option(
+            metavar="KEY",
+            help="An item's key: its `pair_on` value, or else its record's position in the data, from 0. "
+            "This is not the number that `try` takes. Repeatable.",
+        ),
     ] = None,
     challenge: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Draw the items from a reviewer's challenge.")
@@ -41,6 +45,7 @@ def command(
     from contam_manifest.bundle.replay import load_copies
     from contam_manifest.bundle.verification import verify
     from contam_manifest.manifest.loading import load
+    from contam_manifest.report.plain import counted
 
     if item and challenge is not None:
         raise InputError("give --item or --challenge, not both: a drawn sample stands in a file of its own.")
@@ -60,8 +65,11 @@ def command(
 
     items = sum(len(cell.items) for cell in disclosure.cells.values())
     records = Counter(opened.dataset for opened in disclosure.records)
-    listed = "".join(f", {count} whole records of '{name}'" for name, count in records.items())
-    say(f"{out} opens {items} items{listed}.")
+    listed = "".join(f", {counted(count, 'whole record')} of '{name}'" for name, count in records.items())
+    opened = counted(items, "item")
+    if item:
+        opened = f"{counted(len(set(item)), 'chosen item')} ({counted(items, 'question')})"
+    say(f"{out} opens {opened}{listed}.")
     if items:
         note(
             "An item also shows its replies and its `params`, which can hold values from other records, such "

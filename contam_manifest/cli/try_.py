@@ -14,7 +14,12 @@ def command(
     manifest_path: ManifestPath,
     probe: Annotated[str, typer.Argument(metavar="PROBE", help="A probe, or one cell of its grid.")],
     flags: ModelFlags,
-    item: Annotated[int, typer.Option(metavar="N", help="Which item, from 1, in sampling order.")] = 1,
+    item: Annotated[
+        int,
+        typer.Option(
+            metavar="N", help="The Nth item of the sample, from 1. Not a record's position or a key."
+        ),
+    ] = 1,
     stage: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as sensitivity. Default: the verdict's own.")
     ] = None,

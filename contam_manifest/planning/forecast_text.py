@@ -40,7 +40,7 @@ def as_text(found: Forecast) -> str:
             name,
             *_load(model.load, any(cell.unbuilt for cell in found.probes.values())),
             f"up to {model.startup_checks}" if model.startup_checks else "0",
-            "-" if model.cost is None else f"{model.cost:,.2f}",
+            _cost(model.cost),
         )
         for name, model in found.models.items()
     ]
@@ -53,6 +53,12 @@ def as_text(found: Forecast) -> str:
             paragraph(ASSUMPTIONS, 0),
         ]
     )
+
+
+def _cost(cost: float | None) -> str:
+    if cost is None:
+        return "-"
+    return "under 0.01" if 0 < cost < 0.01 else f"{cost:,.2f}"
 
 
 def _load(load: Load, unbuilt: bool) -> tuple[str, str, str]:

@@ -15,6 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from contam_manifest.bundle import summary
+from contam_manifest.bundle.container import some_of
 from contam_manifest.bundle.verification import Verification
 from contam_manifest.report import content, escaping
 from contam_manifest.report.choices import author_choices
@@ -67,11 +68,20 @@ def _fill(
         choices=author_choices(found.manifest, found.results),
         proven=summary.proven(found),
         not_proven=summary.not_proven(found),
+        unconfirmed=_unconfirmed(found),
         meanings=MEANINGS,
         calibration=CALIBRATION,
         version=VERSION,
         **more,
     )
+
+
+def _unconfirmed(found: Verification) -> str:
+    """The caveat on pins, for the formats that do not list all that is not proven."""
+    if not found.unconfirmed:
+        return ""
+    names = some_of(list(found.unconfirmed))
+    return f"The records of {names} were not compared with the published ones. {summary.UNCONFIRMED}"
 
 
 def _page(found: Verification) -> dict[str, str]:
@@ -153,6 +163,7 @@ def _csv_row(found: Verification, view: content.CellView) -> dict[str, str | flo
         "claims_hold": str(all(claims)).lower() if claims else "",
         "cannot_see": " ".join(content.ProbeView(cell.probe, [view]).blind_spots),
         "assumptions": " ".join(result.assumptions),
+        "unconfirmed": _unconfirmed(found),
         "calibration": CALIBRATION,
         "title": found.manifest.title,
         "manifest": found.manifest.digest,

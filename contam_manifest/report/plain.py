@@ -1,4 +1,4 @@
-"""Keeping a stranger's text from acting on a terminal."""
+"""Keeping a stranger's text from acting on a terminal, and counting in words."""
 
 import re
 
@@ -14,3 +14,7 @@ def inert(text: str) -> str:
 def one_line(text: str) -> str:
     """As `inert`, for a name or a title, which must not be able to forge a line of its own."""
     return inert(text).replace("\n", "\\n")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

@@ -21,6 +21,7 @@ from contam_manifest.manifest.editing import edit
 from contam_manifest.manifest.loading import load
 from contam_manifest.manifest.models import ModelSpec
 from contam_manifest.probes.registry import KINDS
+from contam_manifest.report.plain import counted
 from contam_manifest_runners import hub, sources
 
 _log = logging.getLogger(__name__)
@@ -120,7 +121,7 @@ class _Job:
             new = self._compare(name, spec, source, secret)
         else:
             new = self._measure(name, spec, source, secret)
-        detail = f"{new.records} records, root {new.merkle_root[:12]}"
+        detail = f"{counted(new.records, 'record')}, root {new.merkle_root[:12]}"
         if new == old:
             return Entry("dataset", name, "matches", detail)
         self.edits["datasets", name, "pin"] = new.model_dump(exclude_none=True)

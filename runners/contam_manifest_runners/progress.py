@@ -40,15 +40,20 @@ def progress(label: str, total: int, bars: bool) -> Iterator[Callable[[], None]]
 
 
 def _logged(label: str, total: int) -> Callable[[], None]:
-    started = logged = time.monotonic()
+    logged = time.monotonic()
     done = 0
+    # The time and the count of the first line. The pace is taken from there, after any model has loaded.
+    first: tuple[float, int] | None = None
 
     def advance() -> None:
-        nonlocal done, logged
+        nonlocal done, logged, first
         done += 1
         if (moment := time.monotonic()) - logged >= LOG_EVERY:
-            logged = moment
-            left = timedelta(seconds=round((moment - started) * (total - done) / done))
-            logger.info("%s: %d/%d replies, about %s left.", one_line(label), done, total, left)
+            logged, left = moment, ""
+            if first:
+                pace = (moment - first[0]) / (done - first[1])
+                left = f", about {timedelta(seconds=round(pace * (total - done)))} left"
+            first = first or (moment, done)
+            logger.info("%s: %d/%d replies%s.", one_line(label), done, total, left)
 
     return advance

@@ -185,6 +185,7 @@ def test_cost_follows_the_prices(tmp_path, no_power):
     path = write(tmp_path, {"p": QUIZ})
     model = plan(path, "--price", "m=2,10")["models"]["m"]
     assert model["cost"] == pytest.approx((2 * model["input_tokens"] + 10 * model["output_tokens"]) / 1e6)
+    assert "under 0.01" in cli("plan", path, "--price", "m=0.001,0.001").stdout
     for bad in ("m=2", "m=nan,1", "m=-1,1", "m=$2,3", "nobody=1,1"):
         done = cli("plan", path, "--price", bad)
         assert (done.returncode, "--price" in done.stderr) == (2, True)

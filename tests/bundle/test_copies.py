@@ -8,6 +8,7 @@ import pytest
 from contam_manifest.bundle.summary import not_proven
 from contam_manifest.bundle.verification import verify
 from contam_manifest.errors import MismatchError
+from contam_manifest.report.formats import render
 from contam_manifest_runners.pinning import pin_manifest
 from tests.support.bundles import PROBES, Forgery, data_paths, make_bundle, write_study
 from tests.support.common import cli
@@ -59,16 +60,18 @@ def test_a_copy_that_cannot_replay_is_blamed_and_not_the_author(tmp_path, access
 def test_a_sha256_that_the_bundle_does_not_bear_out_is_only_the_authors_word(honest, tmp_path, file):
     def doubted(found):
         details = [check.detail for check in found.checks if check.name == "data"]
-        return ["is the author's word" in " ".join(lines) for lines in (details, not_proven(found)[:-1])]
+        reports = render(found, ["html", "markdown", "latex", "csv"]).values()
+        texts = [" ".join(details), " ".join(not_proven(found)), *reports]
+        return {"Hub commit is the author" in text for text in texts}
 
     forgery = Forgery(honest)
     forgery.files[f"data/quiz/{file}"] = forgery.files.pop("data/quiz/quiz.jsonl")
     forgery.edit_manifest(lambda document: document["datasets"]["quiz"]["pin"].update(sha256="a" * 64))
     forgery.cover_tracks()
     forged = forgery.sign(tmp_path / "forged")
-    assert doubted(verify(forged)) == [True, True]
-    assert doubted(verify(forged, data={"quiz": honest.parent / "quiz.jsonl"})) == [False, False]
-    assert doubted(verify(honest)) == [False, False]
+    assert doubted(verify(forged)) == {True}
+    assert doubted(verify(forged, data={"quiz": honest.parent / "quiz.jsonl"})) == {False}
+    assert doubted(verify(honest)) == {False}
 
 
 def test_an_adapter_below_an_unknown_home_folder_is_bad_input(honest):

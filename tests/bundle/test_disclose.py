@@ -121,7 +121,7 @@ def test_a_record_opens_against_a_manifest_of_datasets_alone(tmp_path):
         ("table", 59),
         ("twins", 0),
     ]
-    assert "2 records are as pinned" in check(study, out, source="study.yaml").stdout
+    assert "2 records as pinned" in check(study, out, source="study.yaml").stdout
     out.write_text(out.read_text().replace("crates", "boxes"))
     assert check(study, out, source="study.yaml").returncode == 3
 
@@ -148,3 +148,15 @@ def test_it_needs_the_data_and_never_writes_into_the_bundle(study, tmp_path):
     bundle = study.parent / "bundle"
     assert "--data quiz=PATH." in cli("disclose", bundle, "--item", "1", "--out", tmp_path / "x.json").stderr
     assert "inside the bundle" in cli("disclose", bundle, "--item", "1", "--out", bundle / "x.json").stderr
+
+
+def test_one_chosen_item_is_reported_as_one(study, tmp_path):
+    out = tmp_path / "opened.json"
+    done = cli("disclose", study.parent / "bundle", *data_flags(study), "--out", out, "--item", "3")
+    questions = sum(len(cell["items"]) for cell in json.loads(out.read_text())["cells"].values())
+    assert f"opens 1 chosen item ({questions} questions), 1 whole record of 'quiz'" in done.stdout
+
+
+def test_a_command_without_data_names_the_one_that_takes_it(study, tmp_path):
+    done = cli("export", "prml", study.parent / "bundle", "--out", tmp_path / "claims")
+    assert "run `verify` with --data quiz=PATH" in done.stderr

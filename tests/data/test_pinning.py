@@ -139,7 +139,7 @@ def test_a_folder_is_its_data_files_in_bytewise_order(project):
     assert project.spec.pin.sha256 == digest
     assert load_files("data", project.spec, dataset.files).records == dataset.records
     project.declare(path="d", include="*.csv")
-    assert "1 records" in project.pin().stdout
+    assert "1 record," in project.pin().stdout
 
 
 def test_a_table_saved_another_way_keeps_its_records_but_not_its_text(project):

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 import torch
-from huggingface_hub import constants
+from huggingface_hub import constants, errors, utils
 from safetensors.torch import load_file, save_file
 
 from contam_manifest.errors import InputError, MismatchError, RunError
@@ -203,3 +203,19 @@ def test_vllms_settings_follow_the_flags_and_cannot_undo_the_pin(tmp_path, model
     assert backend.identity().keys() & extra.keys() == {"quantization"}
     with pytest.raises(InputError, match="'trust_remote_code' follows from the manifest"):
         VllmBackend(spec, Placement(tmp_path, engine_args={"trust_remote_code": True}))
+
+
+def test_pin_shows_the_hubs_bars_only_for_a_model_that_is_not_cached(tmp_path, cached, monkeypatch):
+    bars = []
+
+    def download(_, *, revision, local_files_only, **__):
+        if not local_files_only:
+            bars.append(not utils.are_progress_bars_disabled())
+        elif revision != COMMIT:
+            raise errors.LocalEntryNotFoundError("not cached")
+        return cached
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    for revision in (COMMIT, "f" * 40):
+        pin_model(ModelSpec(id="org/tiny", revision=revision), tmp_path, None, fetch=True)
+    assert bars == [False, True]

@@ -285,8 +285,8 @@ def test_a_terminal_gets_a_bar_whose_label_stays_text(monkeypatch):
     assert "1/4" in terminal.getvalue()
 
 
-def test_a_log_gets_a_line_with_the_time_left(monkeypatch, caplog):
-    moments = iter([0, 10, 20, 30])
+def test_a_log_gets_a_line_with_the_time_left_whatever_the_start_took(monkeypatch, caplog):
+    moments = iter([0, 600, 610, 620])
     monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(moments)))
     with (
         caplog.at_level(logging.INFO, progress.__name__),
@@ -294,4 +294,4 @@ def test_a_log_gets_a_line_with_the_time_left(monkeypatch, caplog):
     ):
         for _ in range(3):
             advance()
-    assert caplog.messages == ["wording: 2/20 replies, about 0:03:00 left."]
+    assert caplog.messages == ["wording: 1/20 replies.", "wording: 3/20 replies, about 0:02:50 left."]

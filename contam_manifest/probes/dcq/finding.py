@@ -80,11 +80,16 @@ def _share(part: float, whole: float) -> float:
     return part / whole
 
 
+def _bound_assumption(rate: float) -> str:
+    if rate < 0.01:
+        return "The bound puts next to no hit down to guessing, so it may be far above the true share."
+    return f"The bound assumes that, without memory, at least {rate:.0%} of the model's picks would be right."
+
+
 def _assumptions(metrics: dict[str, float]) -> list[str]:
     strongest = max(GUESSERS, key=lambda name: metrics[f"guesser.{name}"])
     sentences = [
-        f"The bound assumes that, without memory, at least {metrics['guess_rate']:.0%} of the model's picks "
-        "would be right.",
+        _bound_assumption(metrics["guess_rate"]),
         f"The best guesser ({strongest}) finds {metrics[f'guesser.{strongest}']:.0%} of the originals with "
         "no model, and chance finds 25%. Read the model's rates against that.",
     ]

@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -63,7 +63,7 @@ class Checkpoint:
             return {}
         commit = self._commit or self._resolve()
         if fetch:
-            self._snapshot(commit)
+            self._fetch(commit)
         return {"revision": commit}
 
     @property
@@ -122,6 +122,16 @@ class Checkpoint:
             raise InputError(f"{self._name} reads as a Hub id. For the folder, write ./{self.spec.id}")
         with self._hub() as hub:
             return str(hub.HfApi().model_info(self.spec.id, revision=self.spec.revision).sha)
+
+    def _fetch(self, commit: str) -> None:
+        """Complete the cache. The Hub draws its bars even where there is nothing to fetch."""
+        with ExitStack() as stack:
+            with suppress(ContamError), self._hub() as hub:
+                self._snapshot(commit, cached_only=True)
+                if not hub.utils.are_progress_bars_disabled():
+                    hub.utils.disable_progress_bars()
+                    stack.callback(hub.utils.enable_progress_bars)
+            self._snapshot(commit)
 
     def _snapshot(self, commit: str, *, cached_only: bool = False) -> Path:
         with self._hub() as hub:
