@@ -59,6 +59,27 @@ def test_a_model_that_writes_out_its_working_is_invalid_and_so_is_its_probe_if_i
     assert (result.verdict, result.explanation[:11]) == ("invalid", "The control")
 
 
+@pytest.mark.parametrize(
+    ("remembers", "calculates_on", "verdict"),
+    [
+        (1, lambda prompt: "5 crates" in prompt or "6 crates" in prompt, "detected"),
+        (0, lambda prompt: False, "not_detected"),
+        # What it calculates might have been remembered, so it is not cleared.
+        (0, lambda prompt: "5 crates" in prompt or "6 crates" in prompt, "inconclusive"),
+        (1, lambda prompt: "Here it is again" not in prompt, "inconclusive"),
+        # Nor is it accused for calculating on the twins alone.
+        (1, lambda prompt: "of 41" in prompt, "inconclusive"),
+    ],
+)
+def test_calculating_in_a_prefilled_box_costs_power_and_earns_no_verdict(remembers, calculates_on, verdict):
+    def answer(request):
+        if request.kind == "generate" and calculates_on(request.messages[0].content):
+            return "3 * 4 = 12}$."
+        return model(remembers=remembers)(request)
+
+    assert study(PROBE | {"metrics": ["accuracy"]}, problems(100), answer).verdict == verdict
+
+
 def test_the_papers_numbers_and_a_sweep():
     settings = {"truncate": [1, 0.5], "control": {"model": "other"}}
     metrics = study(PROBE | settings, problems(40), model(remembers=1), model()).metrics

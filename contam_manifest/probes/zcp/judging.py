@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from contam_manifest.probes.base import Counts
-from contam_manifest.probes.zcp.metrics import of_arm
+from contam_manifest.probes.zcp.metrics import calculated, of_arm
 from contam_manifest.probes.zcp.rule import Pairs, accuracy_p, effect_bound, p_all_p
 from contam_manifest.probes.zcp.spec import ZcpSpec
 from contam_manifest.stats.verdicts import MOST_UNUSABLE, Finding, Reason
@@ -14,10 +14,10 @@ def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -
     pairs = Pairs.read(counts)
     threshold = max(spec.allowance, metrics["guesser.constant"])
     tests = {"p_accuracy": accuracy_p(pairs, None if control is None else Pairs.read(control), threshold)}
-    premise = _reasoned(counts, "The model")
+    premise = _reasoned(spec, counts, "The model")
     if control is not None:
         metrics |= {f"control.{name}": value for name, value in of_arm(spec, control).items()}
-        premise = premise or _reasoned(control, "The control")
+        premise = premise or _reasoned(spec, control, "The control")
         if "p_all" in spec.measured and "p_all.units" in control:
             tests["p_probability"] = p_all_p(counts, control, threshold)
     metrics |= tests | {"upper_bound": effect_bound(pairs, alpha)}
@@ -32,7 +32,7 @@ def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -
     )
 
 
-def _reasoned(counts: Counts, who: str) -> Reason | None:
+def _reasoned(spec: ZcpSpec, counts: Counts, who: str) -> Reason | None:
     if counts["thought"]:
         return Reason(
             "reasoned",
@@ -40,7 +40,7 @@ def _reasoned(counts: Counts, who: str) -> Reason | None:
             "problems, and reasoning hides memory. Set the model's `reasoning: off` or, if it cannot stop, "
             "use dcq.",
         )
-    if counts["worked"] > MOST_UNUSABLE * counts["problems"]:
+    if counts["worked"] - calculated(spec, counts) > MOST_UNUSABLE * counts["problems"]:
         return Reason(
             "showed_working",
             f"{who} wrote out its working on {counts['worked']:.0f} of {counts['problems']:.0f} problems, "
@@ -59,6 +59,11 @@ def _assumptions(spec: ZcpSpec, metrics: Mapping[str, float], *, twins_easier: b
         said.append(
             f"With full reasoning the model got {metrics['full_accuracy']:.0%} of the originals and "
             f"{metrics['reference.full_accuracy']:.0%} of the twins right, where it answered both."
+        )
+    if worked := metrics["worked"] + metrics.get("control.worked", 0):
+        said.append(
+            f"Replies that calculated instead of answering at once: {worked:.0f}. The test and the bound "
+            "assume the worst of each, which no larger sample makes up for."
         )
     if twins_easier:
         said.append("The model does clearly better on the twins, which could hide any amount of memory.")

@@ -52,8 +52,18 @@ def of_arm(spec: ZcpSpec, counts: Counts) -> dict[str, float]:
     for name in (name for name in spec.series if f"{name}.units" in counts):
         metrics |= _series(name, counts, scored=name in spec.scored)
     # Solutions and sweeps do not bear on the verdict, and each shows its own share.
-    metrics["unusable"] = max(metrics.get(f"{name}.unusable", 0) for name in ("accuracy", *spec.scored))
+    forced = (counts["accuracy.unusable"] - calculated(spec, counts)) / counts["problems"]
+    metrics["unusable"] = max([forced, *(metrics.get(f"{name}.unusable", 0) for name in spec.scored)])
     return metrics
+
+
+def calculated(spec: ZcpSpec, counts: Counts) -> float:
+    """Count the replies that calculated inside a box that was opened for them.
+
+    Small models do that on about a tenth of problems. The forcing held on the others, and both bounds assume
+    the worst of these, so they cost power but do not make the probe invalid.
+    """
+    return counts["worked"] if spec.forcing == "prefill" else 0
 
 
 def _check(counts: Counts) -> None:
