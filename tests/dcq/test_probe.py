@@ -56,7 +56,7 @@ def test_a_control_below_chance_lowers_the_guess_rate():
     model = reader([row["question"] for row in quiz[:125]], prefers(lambda text: text.endswith("!")))
     result = take(model, quiz, fresh, levels=False, **CONTROL)
     assert (result.verdict, result.metrics["effect"]) == ("inconclusive", 0.25)
-    assert "puts next to no hit down to guessing" in result.assumptions[0]
+    assert "count nearly every hit as memory" in result.assumptions[0]
 
 
 def test_an_unusable_reply_is_not_wrong_and_widens_the_bound():

@@ -82,7 +82,10 @@ def _share(part: float, whole: float) -> float:
 
 def _bound_assumption(rate: float) -> str:
     if rate < 0.01:
-        return "The bound puts next to no hit down to guessing, so it may be far above the true share."
+        return (
+            "The effect and its bound count nearly every hit as memory, so both may be far above the "
+            "true share."
+        )
     return f"The bound assumes that, without memory, at least {rate:.0%} of the model's picks would be right."
 
 
