@@ -115,8 +115,7 @@ def _check_claim(claim: Claim, manifest: Manifest, results: Mapping[str, Result]
 
 def _holds(claim: Claim, result: Result) -> tuple[bool, str]:
     if claim.metric is None:
-        allowed = claim.verdict if isinstance(claim.verdict, list) else [claim.verdict]
-        return result.verdict in allowed, f"is {result.verdict}"
+        return result.verdict in claim.allowed_verdicts, f"is {result.verdict}"
     # A model that babbles scores nothing, and that must not pass for a low score.
     if result.verdict == "invalid":
         return False, "is invalid, so its metrics support no claim"

@@ -30,6 +30,13 @@ class Claim(Section):
     at_most: float | None = None
     at_least: float | None = None
 
+    @property
+    def allowed_verdicts(self) -> list[Verdict]:
+        """The verdicts with which it holds. A claim on a metric has none."""
+        if self.verdict is None:
+            return []
+        return self.verdict if isinstance(self.verdict, list) else [self.verdict]
+
     @model_validator(mode="after")
     def _one_form(self) -> Self:
         limited = self.at_most is not None or self.at_least is not None

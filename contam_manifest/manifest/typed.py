@@ -90,7 +90,7 @@ def _known_fields(entries: dict[str, Node], types: list[Any]) -> Fields | None:
         ]
     if not models:
         return None
-    fields = Fields({field.alias or name: field.annotation for name, field in models[0].model_fields.items()})
+    fields = Fields({name: field.annotation for name, field in models[0].model_fields.items()})
     if not issubclass(models[0], ProbeSpec):
         return fields
     settings = Fields({name: t for name, t in fields.items() if name not in ("kind", "method")})

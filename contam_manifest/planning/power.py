@@ -112,7 +112,7 @@ def weak_claims(manifest: Manifest, name: str, outlook: Outlook) -> list[str]:
     for claim in manifest.claims:
         if claim.verdict is None or name not in (cell.name for cell in manifest.cells_named(claim.probe)):
             continue
-        wanted = claim.verdict if isinstance(claim.verdict, list) else [claim.verdict]
+        wanted = claim.allowed_verdicts
         memory = manifest.margin if "detected" in wanted and "not_detected" not in wanted else 0.0
         first, *others = outlook.habits
         if (power := outlook.power(wanted, memory, first)) < POWER:

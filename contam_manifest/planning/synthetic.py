@@ -10,7 +10,8 @@ from numpy.random import Generator
 from contam_manifest.probes.base import Counts, Plan
 from contam_manifest.probes.dcq.finding import CHANCE
 from contam_manifest.probes.dcq.guessers import GUESSERS
-from contam_manifest.probes.tabular import next_row, probe_file, questions
+from contam_manifest.probes.tabular import probe_file, questions
+from contam_manifest.probes.tabular.next_row import FEATURE_GUESSERS
 from contam_manifest.probes.tabular.recall_cases import HEADER_CUTS, OPEN_BOOK
 from contam_manifest.probes.tabular.recall_spec import MEMORY_TESTS
 from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS
@@ -120,9 +121,8 @@ def _tabular_choice(draw: Draw) -> Counts:
 
 def _tabular_recall(draw: Draw) -> Counts:
     counts: Counts = {}
-    guessers = (*next_row.GUESSERS, *next_row.FEATURE_GUESSERS)
     for test in draw.sample.spec.selected(MEMORY_TESTS):
-        counts |= draw.picks(test, guessers, 0, len(HEADER_CUTS) if test == "header" else None)
+        counts |= draw.picks(test, FEATURE_GUESSERS, 0, len(HEADER_CUTS) if test == "header" else None)
         counts |= draw.open_book(OPEN_BOOK[test]) if test in OPEN_BOOK else {}
     return counts | {"answers": sum(count for name, count in counts.items() if name.endswith(".asked"))}
 

@@ -20,8 +20,14 @@ def visible_text(reply: Reply) -> str | None:
     return None if "<think>" in text else text.strip(SPACE)
 
 
-def likeliest(replies: Sequence[Reply]) -> int | None:
-    """Return the position of the highest total log-probability, or None if any reply has no score."""
+def total_scores(replies: Sequence[Reply]) -> list[float] | None:
+    """Return each reply's total log-probability, or None if any has no score."""
     if any(reply.status != "ok" or not reply.logprobs for reply in replies):
         return None
-    return best([math.fsum(reply.logprobs) for reply in replies])
+    return [math.fsum(reply.logprobs) for reply in replies]
+
+
+def likeliest(replies: Sequence[Reply]) -> int | None:
+    """Return the position of the highest total log-probability, or None if any reply has no score."""
+    scores = total_scores(replies)
+    return None if scores is None else best(scores)

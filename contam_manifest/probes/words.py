@@ -9,8 +9,13 @@ _WORD = re.compile("[0-9a-z\u00c0-\u1fff]+|[\u2e80-\U0010ffff]")
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
+def ascii_lower(text: str) -> str:
+    """Lower ASCII letters only, since Unicode's case mappings change between versions."""
+    return text.translate(_LOWER)
+
+
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.translate(_LOWER))
+    return _WORD.findall(ascii_lower(text))
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:

@@ -13,6 +13,7 @@ from contam_manifest.probes.order import finding
 from contam_manifest.probes.order.finding import MOST_SHARDS
 from contam_manifest.probes.order.premise import check_order
 from contam_manifest.probes.order.spec import OrderSpec
+from contam_manifest.probes.replies import total_scores
 from contam_manifest.probes.units import Unit, draw_sample
 from contam_manifest.stats.verdicts import Finding
 
@@ -118,9 +119,9 @@ class Order(Probe[OrderSpec]):
             for order in case.params["orders"]
         ]
         expected = len(replies) - 1
-        if any(reply.status != "ok" or not reply.logprobs for reply in replies):
+        if (scores := total_scores(replies)) is None:
             return {"expected": expected, "answer": None}
-        published, *shuffled = (math.fsum(reply.logprobs) for reply in replies)
+        published, *shuffled = scores
         return {
             "expected": expected,
             "answer": sum(published > other + _TIE for other in shuffled),

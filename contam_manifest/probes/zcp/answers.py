@@ -4,13 +4,13 @@ import re
 from fractions import Fraction
 
 from contam_manifest.probes.fields import SPACE
+from contam_manifest.probes.words import ascii_lower
 
 # Nothing longer is rewritten or read as a number, which bounds the work on hostile text.
 LONGEST_ANSWER = 200
 
 BOX = re.compile(r"\\(?:boxed|fbox) ?\{")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 _REWRITES = [
     (re.compile(pattern, re.ASCII), replacement)
     for pattern, replacement in (
@@ -31,11 +31,6 @@ _FRACTIONS = [
     re.compile(rf"(?:([0-9]+) ?)?\\frac ?\{{(-?{_DECIMAL})\}} ?\{{(-?{_DECIMAL})\}}"),
     re.compile(r"(?:([0-9]+) ?)?\\frac ?\{?([0-9])\}? ?\{?([0-9])\}?"),
 ]
-
-
-def lower(text: str) -> str:
-    """Lower ASCII letters only, since Unicode's case mappings change between versions."""
-    return text.translate(_LOWER)
 
 
 def up_to_closing_brace(text: str) -> str | None:
@@ -66,7 +61,7 @@ def marked_answer(solution: str) -> str | None:
 
 def plain(text: str) -> str:
     """Return the text in lower case, without the markup and signs that do not change an answer."""
-    text = lower(text.strip(SPACE))
+    text = ascii_lower(text.strip(SPACE))
     if len(text) > LONGEST_ANSWER:
         return text
     for pattern, replacement in _REWRITES:
