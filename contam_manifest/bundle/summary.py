@@ -12,6 +12,7 @@ from contam_manifest.bundle.verification import Verification
 from contam_manifest.report.choices import author_choices
 from contam_manifest.report.plain import counted, one_line
 from contam_manifest.report.terminal import Concluded, paragraph, render
+from contam_manifest.report.words import arm_name
 
 UNCONFIRMED = (
     "The bundle does not hold the publisher's bytes, so the sha256 or the Hub commit is the author's word."
@@ -89,7 +90,7 @@ def describe_usage(found: Verification) -> list[str]:
     lines = []
     for cell, arms in found.usage.items():
         for role, used in arms.items():
-            name = cell if role == "main" else f"{cell} (control)"
+            name = arm_name(cell, role)
             replies = counted(used.requests, "reply", "replies")
             line = f"{name}: {replies}, {counted(used.input_tokens, 'token')} in, {used.output_tokens} out"
             if used.served_by:

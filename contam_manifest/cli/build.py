@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, next_step, say
+from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, next_run, say
 from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def command(
     if not made:
         say("Nothing to build: no dataset with a `build` is missing.")
     if load(manifest_path).cells:
-        next_step("run", manifest_path, "--out", manifest_path.parent / "bundle")
+        next_run(manifest_path)
 
 
 def _as_text(built: "Built") -> str:

@@ -1,4 +1,4 @@
-"""What the commands share: printing, and NAME=VALUE flags."""
+"""What the commands share: printing, arguments and flags."""
 
 import shlex
 from collections.abc import Iterable
@@ -12,6 +12,16 @@ from contam_manifest.report.plain import inert
 
 ManifestPath = Annotated[Path, typer.Argument(metavar="MANIFEST", help="The manifest's YAML file.")]
 BundlePath = Annotated[Path, typer.Argument(metavar="BUNDLE", help="The bundle: a folder or a zip.")]
+BundleOrManifest = Annotated[
+    Path, typer.Argument(metavar="BUNDLE_OR_MANIFEST", help="A bundle's folder or zip, or a manifest's file.")
+]
+KeyFlag = Annotated[
+    Path | None,
+    typer.Option("--key", metavar="FILE", help="The author's public key, in PEM or OpenSSH form."),
+]
+FingerprintFlag = Annotated[
+    str | None, typer.Option("--fingerprint", metavar="SHA256:...", help="The author's key's fingerprint.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DataFlag = Annotated[
     list[str] | None, typer.Option("--data", metavar="NAME=PATH", help="Your copy of a dataset. Repeatable.")
@@ -35,6 +45,10 @@ def next_step(*words: str | Path) -> None:
     note(f"Next: contam-manifest {shlex.join(map(str, words))}")
 
 
+def next_run(manifest: Path) -> None:
+    next_step("run", manifest, "--out", manifest.parent / "bundle")
+
+
 def named_values(flag: str, values: Iterable[str] | None) -> dict[str, str]:
     """Parse the values of a repeatable NAME=VALUE flag."""
     parsed: dict[str, str] = {}
@@ -46,6 +60,10 @@ def named_values(flag: str, values: Iterable[str] | None) -> dict[str, str]:
             raise InputError(f"{flag} is given twice for '{name}'. Remove one.")
         parsed[name] = value
     return parsed
+
+
+def data_paths(values: list[str] | None) -> dict[str, Path]:
+    return named_paths("--data", values)
 
 
 def named_paths(flag: str, values: Iterable[str] | None) -> dict[str, Path]:

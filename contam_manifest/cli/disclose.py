@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import DataFlag, next_step, note, say
-from contam_manifest.cli.verify import BundleOrManifest, data_paths
+from contam_manifest.cli.common import BundleOrManifest, DataFlag, data_paths, next_step, note, say
 from contam_manifest.errors import InputError
 
 

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import note, say
-from contam_manifest.cli.verify import BundleOrManifest
+from contam_manifest.cli.common import BundleOrManifest, note, say
 
 command = typer.Typer(
     help="Write a study in another tool's format.", no_args_is_help=True, rich_markup_mode=None

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, next_step, say
+from contam_manifest.cli.common import AllowLocalUrl, next_run, next_step, say
 
 
 def command(
@@ -61,4 +61,4 @@ def command(
     if any(spec.build for spec in manifest.datasets.values()):
         next_step("build", out)
     else:
-        next_step("run", out, "--out", out.parent / "bundle")
+        next_run(out)

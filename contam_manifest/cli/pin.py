@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, named_paths, next_step, say
+from contam_manifest.cli.common import AllowLocalUrl, ManifestPath, named_paths, next_run, next_step, say
 
 
 def command(
@@ -44,4 +44,4 @@ def command(
     if any(spec.pin is None for spec in pinned.manifest.datasets.values()):
         next_step("build", manifest)
     elif pinned.manifest.cells:
-        next_step("run", manifest, "--out", manifest.parent / "bundle")
+        next_run(manifest)

@@ -9,11 +9,12 @@ from contam_manifest.cli.common import (
     DataFlag,
     JsonFlag,
     ManifestPath,
+    data_paths,
     named_values,
+    next_run,
     next_step,
     say,
 )
-from contam_manifest.cli.verify import data_paths
 from contam_manifest.errors import InputError
 
 
@@ -47,7 +48,7 @@ def command(
     elif found.unbuilt:
         next_step("build", manifest_path)
     elif manifest.cells:
-        next_step("run", manifest_path, "--out", manifest_path.parent / "bundle")
+        next_run(manifest_path)
 
 
 def _price(text: str) -> tuple[float, float]:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import BundlePath, DataFlag, note, say
-from contam_manifest.cli.verify import FingerprintFlag, KeyFlag, data_paths
+from contam_manifest.cli.common import BundlePath, DataFlag, FingerprintFlag, KeyFlag, data_paths, note, say
 
 
 def command(

@@ -8,9 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, DataFlag, JsonFlag, named_paths, next_step, note, say
+from contam_manifest.cli.common import (
+    AllowLocalUrl,
+    BundleOrManifest,
+    DataFlag,
+    FingerprintFlag,
+    JsonFlag,
+    data_paths,
+    named_paths,
+    next_step,
+    note,
+    say,
+)
 from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
-from contam_manifest.cli.verify import BundleOrManifest, FingerprintFlag, data_paths
 from contam_manifest.errors import ContamError, InputError, MismatchError
 
 if TYPE_CHECKING:

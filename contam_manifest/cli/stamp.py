@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import next_step, note, say
-from contam_manifest.cli.verify import BundleOrManifest
+from contam_manifest.cli.common import BundleOrManifest, next_step, note, say
 
 
 def command(

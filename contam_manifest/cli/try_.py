@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import AllowLocalUrl, DataFlag, ManifestPath, say
+from contam_manifest.cli.common import AllowLocalUrl, DataFlag, ManifestPath, data_paths, say
 from contam_manifest.cli.model_flags import ModelFlags, with_model_flags
-from contam_manifest.cli.verify import data_paths
 
 
 @with_model_flags

@@ -6,6 +6,7 @@ from contam_manifest.cli.common import ManifestPath, next_step, say
 def command(path: ManifestPath) -> None:
     """Check a manifest, without opening its data."""
     from contam_manifest.manifest.loading import load
+    from contam_manifest.report.plain import counted
 
     manifest = load(path)
     sizes = {
@@ -14,7 +15,7 @@ def command(path: ManifestPath) -> None:
         "probe": manifest.cells,
         "claim": manifest.claims,
     }
-    parts = ", ".join(f"{len(items)} {noun}{'' if len(items) == 1 else 's'}" for noun, items in sizes.items())
+    parts = ", ".join(counted(len(items), noun) for noun, items in sizes.items())
     say(f"{path} is valid: {parts}.\nIdentity: sha256:{manifest.digest}")
     unpinned = [dataset for dataset in manifest.datasets.values() if dataset.pin is None]
     if any(dataset.build is None for dataset in unpinned):

@@ -9,22 +9,15 @@ from typing import Annotated
 
 import typer
 
-from contam_manifest.cli.common import BundlePath, DataFlag, JsonFlag, named_paths, say
-
-BundleOrManifest = Annotated[
-    Path, typer.Argument(metavar="BUNDLE_OR_MANIFEST", help="A bundle's folder or zip, or a manifest's file.")
-]
-KeyFlag = Annotated[
-    Path | None,
-    typer.Option("--key", metavar="FILE", help="The author's public key, in PEM or OpenSSH form."),
-]
-FingerprintFlag = Annotated[
-    str | None, typer.Option("--fingerprint", metavar="SHA256:...", help="The author's key's fingerprint.")
-]
-
-
-def data_paths(values: list[str] | None) -> dict[str, Path]:
-    return named_paths("--data", values)
+from contam_manifest.cli.common import (
+    BundlePath,
+    DataFlag,
+    FingerprintFlag,
+    JsonFlag,
+    KeyFlag,
+    data_paths,
+    say,
+)
 
 
 @contextmanager

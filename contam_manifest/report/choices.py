@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contam_manifest.manifest.document import Document, Manifest
 from contam_manifest.probes.fields import text_of
 from contam_manifest.probes.spec import ProbeSpec
-from contam_manifest.report.words import describe_model, number
+from contam_manifest.report.words import arm_name, describe_model, number
 from contam_manifest.study import Result
 
 
@@ -26,8 +26,7 @@ def author_choices(manifest: Manifest, results: Mapping[str, Result]) -> list[st
             parts += [
                 f"{number(counts[name])} {words}" for name, words in _LEFT_OUT.items() if counts.get(name)
             ]
-            name = cell.name if role == "main" else f"{cell.name} (control)"
-            lines.append(f"{name}: {'; '.join(parts + _settings(spec))}")
+            lines.append(f"{arm_name(cell.name, role)}: {'; '.join(parts + _settings(spec))}")
     return lines
 
 

@@ -15,6 +15,7 @@ from contam_manifest.exchange import Reply, Request
 from contam_manifest.probes.base import Item, Outcome
 from contam_manifest.probes.fields import text_of
 from contam_manifest.report.plain import inert
+from contam_manifest.report.words import arm_name
 
 
 class _Lines(dict[str, int]):
@@ -27,7 +28,7 @@ def pack_transcript(found: Verification) -> str:
     """Return gzipped JSON in base64, or "" where there is nothing to show."""
     lines = _Lines()
     items = [
-        _item(lines, name if role == "main" else f"{name} (control)", found.results[name].kind, item)
+        _item(lines, arm_name(name, role), found.results[name].kind, item)
         for name, arms in found.observations.items()
         for role, observation in arms.items()
         for item in observation.items

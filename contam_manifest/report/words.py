@@ -13,6 +13,10 @@ MEANINGS: dict[Verdict, str] = {
 CALIBRATION = "How often each probe errs, and what it misses: docs/calibration.md in contam-manifest."
 
 
+def arm_name(cell: str, role: str) -> str:
+    return cell if role == "main" else f"{cell} (control)"
+
+
 def describe_claim(claim: Claim) -> str:
     if claim.metric is None:
         verdicts = claim.verdict if isinstance(claim.verdict, list) else [str(claim.verdict)]

@@ -44,7 +44,7 @@ class Repetition:
         return [compared for cell in self.cells.values() for compared in cell.compared]
 
 
-def compare_studies(first: Verification, again: Verification, drift: float = DRIFT) -> Repetition:
+def compare_studies(first: Verification, again: Verification, drift: float) -> Repetition:
     """Compare two fully replayed bundles whose manifests differ in the seed at most."""
     seed = again.manifest.seed if again.manifest.seed != first.manifest.seed else None
     exact = exact_models(first, again.runner)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contam_manifest.errors import ContamError, InputError, RunError
 from contam_manifest.exchange import Request
 from contam_manifest.probes.observe import Observation, observe
+from contam_manifest.report.words import arm_name
 from contam_manifest.study import Arm
 from contam_manifest_runners.engine import Engine, MissingRepliesError
 from contam_manifest_runners.journal import StoppedError
@@ -94,7 +95,7 @@ def _blaming(arm: Arm) -> Iterator[None]:
 
 
 def _name(arm: Arm) -> str:
-    return arm.cell.name if arm.role == "main" else f"{arm.cell.name} (control)"
+    return arm_name(arm.cell.name, arm.role)
 
 
 def _datasets(arm: Arm) -> set[str]:

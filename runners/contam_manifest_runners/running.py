@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from contam_manifest.bundle.keys import fingerprint, load_signing_key
 from contam_manifest.bundle.layout import datasets_needed
+from contam_manifest.bundle.verification import CLAIM_FAILS
 from contam_manifest.bundle.writing import check_destination, write_bundle
 from contam_manifest.data.dataset import Dataset
 from contam_manifest.errors import ContamError, InputError, suggest
@@ -42,7 +43,8 @@ class Run:
 
     @property
     def exit_code(self) -> int:
-        return 10 if self.conclusions and not all(claim.holds for claim in self.conclusions.claims) else 0
+        claims = self.conclusions.claims if self.conclusions else ()
+        return 0 if all(claim.holds for claim in claims) else CLAIM_FAILS
 
 
 def run_study(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from contam_manifest.probes.dcq.guessers import Scorer
 from contam_manifest.stats.ties import TIE
 from contam_manifest_runners.builders.base import Rejected
-from contam_manifest_runners.builders.edits import Candidate
+from contam_manifest_runners.builders.edits import TOO_FEW_WORDS, Candidate
 
 Array = NDArray[np.float64]
 _SHOWN = 4
@@ -36,7 +36,7 @@ class Balance:
     def select(self, original: str, spare: Sequence[Candidate]) -> list[str]:
         """Raises Rejected if there are too few candidates, or if any four would tip the account."""
         if len(spare) < _SHOWN:
-            raise Rejected("too few words can change without changing the meaning")
+            raise Rejected(TOO_FEW_WORDS)
         # A question shows the original with three of its four perturbations.
         trios = {trio: row for row, trio in enumerate(combinations(range(len(spare)), _SHOWN - 1))}
         single, joint = _excess(

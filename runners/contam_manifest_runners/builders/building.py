@@ -35,7 +35,6 @@ class Built:
     """One dataset that was made and pinned. It holds none of its text."""
 
     name: str
-    path: Path
     rows: int
     # Records of the source that gave rows, and those that gave none, by reason.
     accepted: int
@@ -156,9 +155,7 @@ class _Job:
         if self._manifest.datasets[name].access == "public":
             shutil.copymode(self._manifest.path, self._targets[name])
         self._pin(name, update=name in self._update)
-        return Built(
-            name, self._targets[name], len(rows), progress.accepted, rejected, progress.builder.guessers()
-        )
+        return Built(name, len(rows), progress.accepted, rejected, progress.builder.guessers())
 
     def _part(self, name: str) -> Container[int]:
         if name in self.missing:

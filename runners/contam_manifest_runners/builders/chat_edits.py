@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 
 from contam_manifest_runners.builders.base import Rejected, Workshop
 from contam_manifest_runners.builders.chat import Conversation, draft, tagged
-from contam_manifest_runners.builders.edits import Edit, Span
+from contam_manifest_runners.builders.edits import TOO_FEW_WORDS, Edit, Span
 from contam_manifest_runners.builders.prose import changeable_words, is_fixed
 
 _PROMPT = """Write six versions of the text below. In each, replace several words with synonyms that a \
@@ -36,7 +36,7 @@ def chat_edits(
     # A capital may mark a name, and no list of synonyms says otherwise here.
     changeable = {word.span() for word in changeable_words(text, fields) if word[0].islower()}
     if len(changeable) < _FEWEST_WORDS:
-        raise Rejected("too few words can change without changing the meaning")
+        raise Rejected(TOO_FEW_WORDS)
 
     def read(reply: str) -> list[Edit]:
         found = (edit for version in tagged(reply, "version") for edit in _edits(text, version, changeable))

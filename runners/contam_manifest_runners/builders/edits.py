@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from contam_manifest.stats.stream import Stream
 
 Span = tuple[int, int]
+TOO_FEW_WORDS = "too few words can change without changing the meaning"
 _DRAWS = 200
 # Above 1, so that the spare candidates are less fluent than the original as well as more.
 _TEMPERATURE = 1.5

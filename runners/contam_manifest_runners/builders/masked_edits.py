@@ -10,7 +10,7 @@ from contam_manifest_runners.builders.edits import Edit, Span, cased_like
 from contam_manifest_runners.builders.lexicon import Lexicon
 from contam_manifest_runners.builders.prose import changeable_words
 
-# What the model gives a word that is not one token of its own, or that lies beyond its context.
+# What the model gives a word that is not one token of its own.
 UNSCORED = -1e9
 # Each pass hides every other changeable word, so that its neighbours stay in view.
 _PASSES = 2
