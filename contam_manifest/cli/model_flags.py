@@ -49,7 +49,7 @@ class ModelFlags:
         _repeatable("--send-private", "DATASET=MODEL", "Let private data go to a model off this machine."),
     ] = None
     device: Annotated[str | None, typer.Option(help="transformers: cpu, cuda, cuda:1 or mps.")] = None
-    batch_size: Annotated[int | None, typer.Option(min=1, help="transformers: the largest batch.")] = None
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Local models: the largest batch.")] = None
     tensor_parallel: Annotated[int | None, typer.Option(min=1, help="vllm: GPUs for one model.")] = None
     ray: Annotated[bool, typer.Option("--ray", help="vllm: run on the Ray cluster.")] = False
     engine_arg: Annotated[

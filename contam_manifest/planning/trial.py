@@ -9,6 +9,7 @@ from contam_manifest.exchange import Reply, Request
 from contam_manifest.manifest.document import Cell, Manifest
 from contam_manifest.probes.base import Case, Item
 from contam_manifest.report.plain import inert, one_line
+from contam_manifest.report.words import arm_name
 from contam_manifest.study import Arm
 
 
@@ -33,7 +34,7 @@ def choose_case(arm: Arm, stage: str | None, number: int) -> tuple[Case, str]:
         raise InputError(f"--stage: probe '{arm.cell.name}' plans no '{stage}'. {suggest(stage, stages)}")
     if not 1 <= number <= len(stages[stage]):
         raise InputError(f"--item is {number}, but stage '{stage}' has items 1 to {len(stages[stage])}.")
-    name = arm.cell.name if arm.role == "main" else f"{arm.cell.name} (control)"
+    name = arm_name(arm.cell.name, arm.role)
     heading = (
         f"{name}, model {arm.probe.spec.model}: item {number} of {len(stages[stage])} in stage {stage} "
         f"(stages: {', '.join(stages)})"

@@ -19,8 +19,7 @@ def arm_name(cell: str, role: str) -> str:
 
 def describe_claim(claim: Claim) -> str:
     if claim.metric is None:
-        verdicts = claim.verdict if isinstance(claim.verdict, list) else [str(claim.verdict)]
-        return f"{claim.probe} is {' or '.join(verdicts)}"
+        return f"{claim.probe} is {' or '.join(claim.allowed_verdicts)}"
     limits = (("at least", claim.at_least), ("at most", claim.at_most))
     within = " and ".join(f"{words} {limit:g}" for words, limit in limits if limit is not None)
     return f"{claim.probe} has {claim.metric} {within}"

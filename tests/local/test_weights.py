@@ -205,6 +205,19 @@ def test_vllms_settings_follow_the_flags_and_cannot_undo_the_pin(tmp_path, model
         VllmBackend(spec, Placement(tmp_path, engine_args={"trust_remote_code": True}))
 
 
+def test_vllms_identity_tells_withheld_arguments_apart_and_ignores_the_device_flag(tmp_path, model):
+    spec = pinned(tmp_path, backend="vllm")
+
+    def backend(path):
+        return VllmBackend(
+            spec, Placement(tmp_path, device="cuda:99", engine_args={"hf_overrides": {"a": path}})
+        )
+
+    assert backend("/one").identity() != backend("/two").identity()
+    assert "/one" not in json.dumps(backend("/one").identity())
+    assert backend("/one").device != "cuda:99"
+
+
 def test_pin_shows_the_hubs_bars_only_for_a_model_that_is_not_cached(tmp_path, cached, monkeypatch):
     bars = []
 

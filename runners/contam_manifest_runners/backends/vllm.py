@@ -1,11 +1,13 @@
 """vLLM driven from this process. It gets the same token ids as the `transformers` back end."""
 
 import gc
+import hashlib
 import itertools
 import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +33,8 @@ class VllmBackend(LocalBackend):
     packages = ("vllm", "torch", "transformers", "tokenizers")
 
     def __init__(self, spec: ModelSpec, placement: Placement) -> None:
-        super().__init__(spec, placement)
+        # vLLM picks its own device, so --device must not set the dtype or what is attested.
+        super().__init__(spec, replace(placement, device=None))
         if reserved := sorted(_RESERVED & placement.engine_args.keys()):
             raise InputError(f"The engine argument '{reserved[0]}' follows from the manifest. Remove it.")
         self._engine: Any = None
@@ -40,7 +43,14 @@ class VllmBackend(LocalBackend):
 
     def identity(self) -> Mapping[str, Any]:
         given = self.placement.engine_args
-        return {**super().identity(), **_without_paths({k: given[k] for k in _CHANGE_REPLIES if k in given})}
+        changing = {name: given[name] for name in _CHANGE_REPLIES if name in given}
+        shown = _without_paths(changing)
+        if shown != changing:
+            # Two withheld values must not share a journal's replies.
+            shown["withheld_sha256"] = hashlib.sha256(
+                json.dumps(changing, sort_keys=True).encode()
+            ).hexdigest()
+        return {**super().identity(), **shown}
 
     def settings(self) -> dict[str, Any]:
         """Return the engine's arguments, apart from the model's folder."""
