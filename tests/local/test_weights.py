@@ -205,7 +205,10 @@ def test_vllms_settings_follow_the_flags_and_cannot_undo_the_pin(tmp_path, model
         VllmBackend(spec, Placement(tmp_path, engine_args={"trust_remote_code": True}))
 
 
-def test_vllms_identity_tells_withheld_arguments_apart_and_ignores_the_device_flag(tmp_path, model):
+def test_vllms_identity_tells_withheld_arguments_apart_and_ignores_the_device_flag(
+    tmp_path, model, monkeypatch
+):
+    monkeypatch.setattr(VllmBackend, "packages", ("torch",))
     spec = pinned(tmp_path, backend="vllm")
 
     def backend(path):

@@ -19,7 +19,7 @@ from contam_manifest.stats.verdicts import SENSITIVITY_ITEMS, Finding
 class Dcq(Probe[DcqSpec]):
     headline = ("level_min", "level_max", "accuracy", "guesser.learned", "control.accuracy")
     blind_spots = (
-        "Training on paraphrases, translations or answers alone: the quiz asks for the exact wording.",
+        "Training on paraphrases, translations or question-to-answer pairs: the quiz asks for exact wording.",
         "Memory too weak to lift the original above its rewordings, or that the model will not report.",
         "Fields that the quiz does not show.",
     )

@@ -23,7 +23,7 @@ Replies = dict[str, Reply]
 class Zcp(Probe[ZcpSpec]):
     headline = ("accuracy", "reference.accuracy", "accuracy.confidence", "p_all", "reference.p_all")
     blind_spots = (
-        "Training on worked solutions alone, which can leave no trace in an answer given at once.",
+        "Training on the file's text or its worked solutions, which can leave no trace in a forced answer.",
         "Having seen the questions without their answers.",
         "Memory of problems that the model also solves at once with other numbers.",
     )
