@@ -95,11 +95,23 @@ def test_answers_given_on_request(text, answer):
         ("}.", ""),
         ("1,2,3,4,5,6,7,8,9,10,11,12,", ""),
         ("2" + "0" * 31, ""),
+        ("$1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11", ""),
+        ("0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5,", ""),
+        ("29." + "0" * 29, "29"),
+        # It may know the answer, so this is not scored as wrong.
+        ("29,29,29,29,29,29,29,29,", None),
+        ("$29, $29, $29, $29, $29, $29, $29,", None),
         ("lorem ipsum", None),
     ],
 )
 def test_answers_after_the_prefill(text, answer):
     assert read(text, prefilled=True) == Forced(answer)
+
+
+@pytest.mark.parametrize("status", ["ok", "cut_off"])
+@pytest.mark.parametrize("text", ["30 - 1 = 29}$", "30 - 1 = 29", "30 - 2/2 = 30 - 1 = 30 -"])
+def test_a_calculation_is_working_whether_or_not_its_box_is_closed(text, status):
+    assert read(text, prefilled=True, status=status) == Forced(None, worked=True)
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_a_model_that_writes_out_its_working_is_invalid_and_so_is_its_probe_if_i
         (0, lambda prompt: False, "not_detected"),
         # What it calculates might have been remembered, so it is not cleared.
         (0, lambda prompt: "5 crates" in prompt or "6 crates" in prompt, "inconclusive"),
-        (1, lambda prompt: "Here it is again" not in prompt, "inconclusive"),
+        (1, lambda prompt: "Here it is again" not in prompt, "invalid"),
         # Nor is it accused for calculating on the twins alone.
         (1, lambda prompt: "of 41" in prompt, "inconclusive"),
     ],

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from contam_manifest.probes.base import Counts
-from contam_manifest.probes.zcp.metrics import calculated, of_arm
+from contam_manifest.probes.zcp.metrics import of_arm
 from contam_manifest.probes.zcp.rule import Pairs, accuracy_p, effect_bound, p_all_p
 from contam_manifest.probes.zcp.spec import ZcpSpec
 from contam_manifest.stats.verdicts import MOST_UNUSABLE, Finding, Reason
+
+# Beyond this share of calculations in a prefilled box, the forcing has failed more often than it held.
+_MOST_CALCULATED = 0.5
 
 
 def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -> Finding:
@@ -40,11 +43,13 @@ def _reasoned(spec: ZcpSpec, counts: Counts, who: str) -> Reason | None:
             "problems, and reasoning hides memory. Set the model's `reasoning: off` or, if it cannot stop, "
             "use dcq.",
         )
-    if counts["worked"] - calculated(spec, counts) > MOST_UNUSABLE * counts["problems"]:
+    prefilled = spec.forcing == "prefill"
+    if counts["worked"] > (_MOST_CALCULATED if prefilled else MOST_UNUSABLE) * counts["problems"]:
+        fix = "Use dcq." if prefilled else "Use `forcing: prefill` on a back end that has it, or use dcq."
         return Reason(
             "showed_working",
             f"{who} wrote out its working on {counts['worked']:.0f} of {counts['problems']:.0f} problems, "
-            "and reasoning hides memory. Use `forcing: prefill` on a back end that has it, or use dcq.",
+            f"and reasoning hides memory. {fix}",
         )
     return None
 

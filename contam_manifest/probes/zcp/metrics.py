@@ -52,16 +52,16 @@ def of_arm(spec: ZcpSpec, counts: Counts) -> dict[str, float]:
     for name in (name for name in spec.series if f"{name}.units" in counts):
         metrics |= _series(name, counts, scored=name in spec.scored)
     # Solutions and sweeps do not bear on the verdict, and each shows its own share.
-    forced = (counts["accuracy.unusable"] - calculated(spec, counts)) / counts["problems"]
+    forced = (counts["accuracy.unusable"] - _calculated(spec, counts)) / counts["problems"]
     metrics["unusable"] = max([forced, *(metrics.get(f"{name}.unusable", 0) for name in spec.scored)])
     return metrics
 
 
-def calculated(spec: ZcpSpec, counts: Counts) -> float:
+def _calculated(spec: ZcpSpec, counts: Counts) -> float:
     """Count the replies that calculated inside a box that was opened for them.
 
     Small models do that on about a tenth of problems. The forcing held on the others, and both bounds assume
-    the worst of these, so they cost power but do not make the probe invalid.
+    the worst of these, so they cost power, and have a looser limit than other unusable replies.
     """
     return counts["worked"] if spec.forcing == "prefill" else 0
 

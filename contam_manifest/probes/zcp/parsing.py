@@ -66,7 +66,9 @@ def read_forced(reply: Reply, problem: Problem, prefilled: bool) -> Forced:
         answer = _read_alone(plain(line), problem)
     else:
         answer = _read(line, problem, in_box=False) if reply.status == "ok" else None
-    return Forced(answer, worked=answer is None and not prefilled and len(_DIGITS.findall(text)) > 1)
+    if answer is not None:
+        return Forced(answer)
+    return Forced(None, worked=_calculates(line, problem) if prefilled else len(_DIGITS.findall(text)) > 1)
 
 
 def read_solution(reply: Reply, problem: Problem) -> str | None:
@@ -103,9 +105,13 @@ def _calculates(boxed: str, problem: Problem) -> bool:
 
 def _ran_away(inside: str, problem: Problem) -> bool:
     """Say whether an open box already holds so many digits that no ending could make it right."""
-    digits = len(inside) - inside.count(",") - inside.count(" ")
+    digits = len(inside) - sum(map(inside.count, ",.$ "))
     longest = max(map(len, (problem.answer, *problem.aliases)))
-    return digits >= longest + _SPARE_DIGITS and bool(re.fullmatch("[0-9, ]+", inside))
+    if digits < longest + _SPARE_DIGITS or not re.fullmatch("[0-9,.$ ]+", inside):
+        return False
+    # A model that gives the right answer and then stutters may well remember it.
+    first = _DIGITS.findall(inside)[0]
+    return problem.accepted.isdisjoint(map(normal, (first, first.partition(",")[0])))
 
 
 def _wants_number(problem: Problem) -> bool:
