@@ -77,6 +77,15 @@ def test_running_on_repeating_the_start_and_thinking_leave_a_completion_exact(dr
     assert study(PROBE, DATA, reciter(["seen"], dress=dress)).metrics["exact"] == 30
 
 
+@pytest.mark.parametrize(
+    ("forcing", "status", "unusable"),
+    [("prefill", "ok", 0), ("prefill", "cut_off", 1), ("prefill", "refused", 1), ("instruction", "ok", 1)],
+)
+def test_an_empty_reply_is_a_completion_only_where_it_ends_a_prefilled_text(forcing, status, unusable):
+    metrics = study(PROBE | {"forcing": forcing}, DATA, lambda _: Reply(status=status)).metrics
+    assert (metrics["unusable"], metrics.get("rouge_l")) == (unusable, None if unusable else 0)
+
+
 def test_a_control_that_refuses_makes_the_probe_invalid():
     probe = PROBE | {"control": {"model": "other"}}
     result = study(probe, DATA, reciter(["seen"]), lambda _: Reply(status="recitation"))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from contam_manifest.errors import InputError
-from contam_manifest.exchange import Ability, Request, user
+from contam_manifest.exchange import Ability, Reply, Request, user
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
 from contam_manifest.probes.fields import SPACE, require_fields, show
 from contam_manifest.probes.guided import judging
@@ -79,12 +79,18 @@ class GuidedCompletion(Probe[GuidedSpec]):
         text, cut = show(case.rows[0].record, self.spec.fields), case.params["cut"]
         start, rest = text[:cut], rest_of(text, cut)
         replies = yield [self._request(prompt, start) for prompt in (GUIDED, GENERAL)]
-        said = [visible_text(reply) or None for reply in replies]
+        said = [self._read(reply) for reply in replies]
         guided, general = (
             None if reply is None else rouge_l(continuation(reply, words(start), len(rest)), rest)
             for reply in said
         )
         return {"expected": text[cut:].strip(SPACE), "answer": said[0], "guided": guided, "general": general}
+
+    def _read(self, reply: Reply) -> str | None:
+        text = visible_text(reply)
+        # After a prefill, a model that ends its turn at once has completed the text, with nothing.
+        ended = self.spec.forcing == "prefill" and reply.status == "ok"
+        return text if text or ended else None
 
     def _request(self, prompt: str, start: str) -> Request:
         return Request(
