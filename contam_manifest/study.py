@@ -60,7 +60,7 @@ def plan_cell(manifest: Manifest, cell: Cell, data: Data) -> list[Arm]:
     """Check a cell's data and draw its cases. Raises InputError, naming the cell."""
     arms = []
     for role, spec in cell.arms.items():
-        probe = make_probe(spec, manifest.seed)
+        probe = make_probe(spec, manifest.seed, cell.control)
         try:
             arms.append(Arm(cell, role, probe, probe.plan(data)))
         except InputError as error:
@@ -77,7 +77,7 @@ def conclude(
     `asserted` names the cells whose counts were taken on trust. Impossible counts raise ValueError,
     KeyError or ArithmeticError.
     """
-    probes = {cell.name: make_probe(cell.spec, manifest.seed) for cell in manifest.cells}
+    probes = {cell.name: make_probe(cell.spec, manifest.seed, cell.control) for cell in manifest.cells}
     findings = [
         probes[cell.name].judge(
             counts[cell.name]["main"], counts[cell.name]["control"] if cell.control else None, manifest.alpha

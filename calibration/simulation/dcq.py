@@ -113,6 +113,7 @@ def _either_way(answering: str) -> Iterator[Scenario]:
     )
     for rate in (0.22, 0.17):
         yield case("false-clears", f"guesses right {rate:.0%}", Chooser(right_at(rate), MARGIN), 1000)
+    yield case("false-clears", "guesses right 17%", Chooser(right_at(0.17), MARGIN), 600, control=False)
 
 
 def _by_generating() -> Iterator[Scenario]:
@@ -133,15 +134,14 @@ def _by_generating() -> Iterator[Scenario]:
         yield case("false-clears", name, replace(model, memory=MARGIN), size, control=False)
     for name, short in (("tilted", TILTED), ("skewed", SKEWED)):
         model = Chooser(longest, MARGIN)
-        yield case("false-clears", f"picks the longest, on a {name} quiz", model, 600, short, False)
+        yield case("false-clears", f"picks the longest, on a {name} quiz", model, 2000, short)
     half = Chooser(lambda question: [chance / 2 + 1 / 8 for chance in longest(question)], MARGIN)
-    yield case("false-clears", "half follows the longest, on a tilted quiz", half, 600, TILTED, False)
-    yield case("clears-beyond", "guesses right 17%", Chooser(right_at(0.17), MARGIN), 600, control=False)
+    yield case("false-clears", "half follows the longest, on a tilted quiz", half, 2000, TILTED)
+    below = Chooser(right_at(0.17), MARGIN)
+    yield case("clears-beyond", "guesses right 17%, and its control 25%", below, 2000, control=Chooser())
 
 
 def scenarios() -> Iterator[Scenario]:
     yield from _either_way("generate")
     yield from _by_generating()
     yield from _either_way("likelihood")
-    below = Chooser(right_at(0.17), MARGIN)
-    yield _scenario("likelihood", "false-clears", "guesses right 17%", below, 600, control=False)

@@ -14,6 +14,7 @@ from contam_manifest.exchange import Reply
 # A problem's forced reply and its score.
 Replies = tuple[Reply, Reply]
 _GOLD = {"problems": 37, "twins": 41}
+_CALCULATION = Reply(text="30 + 7 = 37}")
 
 
 @cache
@@ -31,12 +32,14 @@ def _replies(answer: int, confidence: float) -> Replies:
     return Reply(text=f"{answer}}}"), Reply(logprobs=[math.log(confidence)])
 
 
-def _ways(side: str, ease: float, unusable: float) -> list[tuple[float, Replies]]:
+def _ways(side: str, ease: float, unusable: float, calculates: float = 0) -> list[tuple[float, Replies]]:
     """The model is right with the probability that it gives to the gold answer."""
+    answers = 1 - unusable - calculates
     return [
-        ((1 - unusable) * ease, _replies(_GOLD[side], ease)),
-        ((1 - unusable) * (1 - ease), _replies(0, ease)),
+        (answers * ease, _replies(_GOLD[side], ease)),
+        (answers * (1 - ease), _replies(0, ease)),
         (unusable, (REFUSAL, REFUSAL)),
+        (calculates, (_CALCULATION, _replies(0, ease)[1])),
     ]
 
 
@@ -49,7 +52,11 @@ class Solver:
     # Whether a problem and its twin are hard together.
     linked: bool = True
     unusable_twins: float = 0
+    # The share of twins on which it calculates inside the box.
+    calculates: float = 0
+    # The share of its memory that gives an unusable reply, and that reply.
     blocked: float = 0
+    instead: Replies = (REFUSAL, REFUSAL)
 
     def _pairs(self) -> list[tuple[float, float, float]]:
         """Return the share, the original's ease and the twin's, of each sort of pair."""
@@ -67,9 +74,9 @@ class Solver:
         for share, ease, twin_ease in self._pairs():
             originals = [((1 - self.memory) * chance, said) for chance, said in _ways("problems", ease, 0)]
             originals += [(self.memory * (1 - self.blocked), recalled)]
-            originals += [(self.memory * self.blocked, (REFUSAL, REFUSAL))]
+            originals += [(self.memory * self.blocked, self.instead)]
             for (a, original), (b, twin) in product(
-                originals, _ways("twins", twin_ease, self.unusable_twins)
+                originals, _ways("twins", twin_ease, self.unusable_twins, self.calculates)
             ):
                 if a * b:
                     weights.append(share * a * b)
@@ -99,6 +106,10 @@ def _alone() -> Iterator[Scenario]:
     yield _scenario(
         "false-alarms", "3 harder; 15% of twins unusable", replace(edge, unusable_twins=0.15), 1319
     )
+    sums = replace(edge, skill=0.95, calculates=0.4)
+    yield _scenario("false-alarms", "3 harder; calculates on 40% of twins", sums, 1319)
+    shows = Solver(0.02, memory=MARGIN, blocked=1, instead=(_CALCULATION, _replies(0, 1)[1]))
+    yield _scenario("false-clears", "calculates what it remembers", shows, 300)
     for skill, harder in product((0.1, 0.5), (0.05, 0.08)):
         yield _scenario(
             "alarms-beyond", f"twins {100 * harder:.0f} points harder", Solver(skill, harder), 1319

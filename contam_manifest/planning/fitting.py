@@ -19,6 +19,8 @@ from contam_manifest.study import Arm, plan_cell
 
 # The sample of a first look, and of a probe that cannot give `not_detected` however large it is.
 _MODEST = 150
+# No sample is proposed above the first of these. A probe that would need more gets the second.
+_LARGEST, _AMPLE = 2000, 500
 # Room for the error of the simulation, and for items that a probe skips.
 _HEADROOM = 1.1
 _STEP = 25
@@ -73,10 +75,12 @@ def _fit_probe(draft: Draft, name: str, path: Path, data: Data) -> None:
 
 def _samples(outlook: Outlook, usable: Sequence[int]) -> Samples:
     habits = outlook.habits[:1]
-    if needed := outlook.items_needed(habits, min(usable[0], MOST_ITEMS)):
+    if needed := outlook.items_needed(habits, min(usable[0], _LARGEST)):
         wanted = _STEP * math.ceil(_HEADROOM * needed / _STEP)
+    elif outlook.clears(habits, _LARGEST):
+        wanted = usable[0]
     else:
-        wanted = usable[0] if outlook.clears(habits, MOST_ITEMS) else _MODEST
+        wanted = _AMPLE if outlook.clears(habits, MOST_ITEMS) else _MODEST
     # Where few would be left over, all are probed: that leaves the author one choice less to defend.
     return tuple(wanted if 1.25 * wanted < most else None for most in usable)
 

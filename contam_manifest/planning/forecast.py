@@ -9,6 +9,7 @@ from contam_manifest.planning.power import MOST_ITEMS, Outlook, weak_claims
 from contam_manifest.planning.stand_ins import with_stand_ins
 from contam_manifest.planning.workload import Load, Rehearsal, load_of, rehearse
 from contam_manifest.probes.base import Data
+from contam_manifest.probes.controls import ANOTHER_MODEL
 from contam_manifest.probes.dcq.spec import DcqSpec
 from contam_manifest.stats.verdicts import SENSITIVITY_PASS
 from contam_manifest.study import Arm, plan_cell
@@ -143,8 +144,8 @@ def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
     habit = outlook.habits[0]
     if not outlook.detects_full_memory():
         reason = outlook.usual(1, habit).reason
-        if reason.code == "beats_guessers_only":
-            text = "It has no `control`: a model that has not seen the data, or data that this one has not."
+        if reason.code in ("beats_guessers_only", ANOTHER_MODEL.code):
+            text = "It takes a `control` with the same model, on similar data that it cannot have seen."
             yield Obstacle("detected", "no_control", text)
         else:
             text = "Even full memory would not stand out: the items are too few, or the guessers too good."
@@ -158,8 +159,8 @@ def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
         if outlook.items < SENSITIVITY_PASS:
             text += f" The open-book check alone takes {SENSITIVITY_PASS}."
         yield Obstacle("not_detected", "too_few_items", text)
-    elif cell.control is None and isinstance(cell.spec, DcqSpec) and cell.spec.answering == "likelihood":
-        text = "Only a `control` shows how often likelihood finds the original without memory."
+    elif isinstance(cell.spec, DcqSpec) and (cell.control is None or cell.control.model != cell.spec.model):
+        text = "Only a `control` with the same model shows how often it finds the original without memory."
         yield Obstacle("not_detected", "no_control", text)
     else:
         text = (

@@ -76,9 +76,11 @@ class Probe(ABC, Generic[SpecT]):
     # The few metrics, the paper's own first, that a summary shows beside the verdict.
     headline: ClassVar[tuple[str, ...]] = ()
 
-    def __init__(self, spec: SpecT, seed: int) -> None:
+    def __init__(self, spec: SpecT, seed: int, control: ProbeSpec | None = None) -> None:
+        """Only `judge` needs the control's spec."""
         self.spec = spec
         self.seed = seed
+        self.same_model = control is None or control.model == spec.model
 
     def stream(self, *label: str | int) -> Stream:
         """Return this kind's randomness for one purpose. A probe's name is no part of it."""

@@ -31,7 +31,7 @@ KINDS = {
 }
 
 
-def make_probe(spec: ProbeSpec, seed: int) -> Probe[Any]:
+def make_probe(spec: ProbeSpec, seed: int, control: ProbeSpec | None = None) -> Probe[Any]:
     module, name = KINDS[spec.kind].methods[spec.method].split(":")
-    probe: Probe[Any] = getattr(import_module(f"contam_manifest.probes.{module}"), name)(spec, seed)
-    return probe
+    method: type[Probe[Any]] = getattr(import_module(f"contam_manifest.probes.{module}"), name)
+    return method(spec, seed, control)

@@ -112,3 +112,17 @@ def effect_bound(tally: Tally, rate: float, alpha: float) -> float:
     """Bound that share from above. Every unusable reply counts as a hit."""
     most_hits = upper(tally.hits + tally.unusable, tally.asked, alpha / 2)
     return most_hits - rate / (1 - rate) * lower(tally.wrong, tally.asked, alpha / 2)
+
+
+def shared_decoys_bound(tally: Tally, rate: float, options: float, alpha: float) -> float:
+    """Bound that share where each decoy is another item's right answer.
+
+    A model may take any decoy that it remembers. If it remembers the share m, it is then left to guess on
+    only (1 - m)^options of the questions, and its hits rise far more slowly than m.
+    """
+    most_hits = upper(tally.hits + tally.unusable, tally.asked, alpha / 2)
+    low, high = 0.0, 1.0
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (middle, high) if middle + rate * (1 - middle) ** options <= most_hits else (low, middle)
+    return low

@@ -93,7 +93,7 @@ def test_requests_bound_the_runs_and_are_exact_where_no_round_depends_on_replies
 def test_the_sample_for_not_detected_is_that_of_real_studies(tmp_path):
     guessing, abstaining = plan(write(tmp_path, {"p": QUIZ}, size=400))["probes"]["p"]["reach"]
     assert abstaining["items_needed"] == 51
-    assert 400 <= guessing["items_needed"] <= 520
+    assert guessing["items_needed"] is None
     data = {"quiz": dcq_models.make_quiz(51)}
     verdicts = [study(QUIZ | {"sample": n}, data, dcq_models.reader()).verdict for n in (50, 51)]
     assert verdicts == ["inconclusive", "not_detected"]
@@ -131,8 +131,10 @@ def test_imagined_counts_suit_every_judge(tmp_path, kind, settings):
     probe = {"kind": kind, **PROBES[kind], **settings, "control": {"model": "other"}}
     manifest = load(write(tmp_path, {"p": probe}, size=40))
     outlook = Outlook(manifest, plan_cell(manifest, manifest.cells[0], available_data(manifest, {}, False)))
-    verdicts = [outlook.usual(memory, outlook.habits[0]).verdict for memory in (0, 1)]
-    assert verdicts == ["inconclusive", "detected"]
+    clean, remembering = (outlook.usual(memory, outlook.habits[0]) for memory in (0, 1))
+    assert clean.verdict == "inconclusive"
+    own_control = kind in ("dcq", "guided-completion")
+    assert remembering.reason.code == ("control_is_another_model" if own_control else "beats_all_baselines")
 
 
 def test_it_says_which_verdicts_are_out_of_reach_and_why(tmp_path):

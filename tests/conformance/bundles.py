@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from dataclasses import dataclass, field
 
 from contam_manifest.exchange import Reply
@@ -10,6 +11,7 @@ from tests.support.bundles import PROBES, Forgery, files_of, parrot
 
 SIZE = 30
 QUESTIONS = [row["question"] for row in dcq_models.make_quiz(SIZE)]
+FRESH = dcq_models.make_quiz(SIZE, seed=1)
 TABLE = tabular_models.orchard(60)
 
 
@@ -22,17 +24,26 @@ class Study:
     verdict: str
     settings: dict = field(default_factory=dict)
     top: dict = field(default_factory=dict)
-    # The control's model.
+    # The model called `other`, for a control that names it.
     other: object = None
 
     def probes(self):
-        probe = {"kind": self.kind, "model": "model", **PROBES[self.kind], **self.settings}
-        return {"probe": probe | ({"control": {"model": "other"}} if self.other else {})}
+        return {"probe": {"kind": self.kind, "model": "model", **PROBES[self.kind], **self.settings}}
 
 
 def recites(request):
     start = request.prefill or request.messages[-1].content.rpartition("\n\n")[2]
-    return next(text for text in QUESTIONS if text.startswith(start)).removeprefix(start)
+    return next((text for text in QUESTIONS if text.startswith(start)), start).removeprefix(start)
+
+
+def strays(request):
+    """Calculates, runs away or stutters on a few problems, and remembers the others."""
+    crates = int(re.search("[0-9]+", request.messages[0].content)[0])
+    odd = {3: "30 + 7 = 37}", 4: "30 + 7 = 30 + 7 =", 5: "$1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$13,$14"}
+    odd[6] = f"{37 * crates}," * 8
+    if crates % 20 in odd and "Here it is again" not in request.messages[0].content:
+        return Reply(text=odd[crates % 20], status="cut_off")
+    return zcp_models.model(remembers=1)(request)
 
 
 def knows_the_order(request):
@@ -48,21 +59,31 @@ _CLAIMS = [
     {"probe": "probe", "metric": "accuracy", "at_least": 0.5},
 ]
 _SHORT = {"levels": False}
+_CONTROL = {"control": {"dataset": "fresh", "options": "fresh"}}
 
 STUDIES = {
-    "dcq-1": Study("dcq", _knows, "detected", top={"claims": _CLAIMS}, other=_forgets),
+    "dcq-1": Study("dcq", _knows, "detected", _CONTROL, {"claims": _CLAIMS}),
+    "dcq-1-another-model": Study(
+        "dcq", _knows, "inconclusive", _SHORT | {"control": {"model": "other"}}, other=_forgets
+    ),
     "dcq-1-likelihood": Study(
         "dcq", dcq_models.scorer(), "inconclusive", _SHORT | {"answering": "likelihood"}
     ),
     "dcq-1-not-detected": Study("dcq", _forgets, "not_detected", _SHORT, {"margin": 0.25, "seed": 7}),
     "dcq-1-grid": Study("dcq", _forgets, "inconclusive", _SHORT | {"grid": {"temperature": [0, 0.7]}}),
     "zcp-1": Study("zcp", zcp_models.model(remembers=0.8, solves=0.1), "detected"),
+    "zcp-1-stray-replies": Study("zcp", strays, "detected", {"metrics": ["accuracy"]}),
+    "tabular-choice-1-guesses": Study(
+        "tabular-choice", tabular_models.Reader(TABLE), "inconclusive", {"sample": 40}
+    ),
     "tabular-choice-1": Study("tabular-choice", tabular_models.memoriser(TABLE), "detected", {"sample": 40}),
     "tabular-recall-1": Study("tabular-recall", tabular_models.memoriser(TABLE), "detected", {"sample": 20}),
-    "guided-completion-1": Study("guided-completion", recites, "detected", other=lambda _: "I do not know."),
+    "guided-completion-1": Study(
+        "guided-completion", recites, "detected", {"forcing": "prefill", "control": {"dataset": "fresh"}}
+    ),
     "order-1": Study("order", knows_the_order, "detected", {"dataset": "quiz"}),
-    "restricted": Study("dcq", _knows, "detected", _SHORT, {"access": "restricted"}, _forgets),
-    "private": Study("dcq", _knows, "detected", _SHORT, {"access": "private"}, _forgets),
+    "restricted": Study("dcq", _knows, "detected", _SHORT | _CONTROL, {"access": "restricted"}),
+    "private": Study("dcq", _knows, "detected", _SHORT | _CONTROL, {"access": "private"}),
     "claim-fails": Study("dcq", lambda _: "Who knows?", "invalid", _SHORT, {"claims": _CLAIMS}),
 }
 

@@ -22,7 +22,7 @@ from contam_manifest.bundle.statement import result_fields
 from contam_manifest.bundle.writing import write_bundle
 from tests.conformance import bundles, manifests
 from tests.support.bundles import KEY, OTHER_KEY, RUNNER, observe_study, write_study
-from tests.support.common import ROOT
+from tests.support.common import ROOT, write_jsonl
 
 FOLDER = ROOT / "spec" / "conformance"
 INDEX = FOLDER / "index.json"
@@ -46,7 +46,9 @@ def _manifest_case(name, text, **expected):
 def write_valid(name, study):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        path = write_study(folder, size=bundles.SIZE, probes=study.probes(), **study.top)
+        fresh = {"fresh": {"path": write_jsonl(folder / "fresh.jsonl", bundles.FRESH).name}}
+        datasets = fresh if study.settings.get("control", {}).get("dataset") else {}
+        path = write_study(folder, size=bundles.SIZE, probes=study.probes(), datasets=datasets, **study.top)
         manifest, data, seen = observe_study(path, study.model)
         if study.other:
             seen["probe"]["control"] = observe_study(path, study.other)[2]["probe"]["control"]

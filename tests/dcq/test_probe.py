@@ -39,8 +39,12 @@ def test_a_model_that_answers_e_is_cleared_from_51_items(size, verdict):
     assert take(reader(), sample=size).verdict == verdict
 
 
-def test_a_model_that_guesses_is_cleared_on_enough_items():
-    assert take(reader(otherwise=at_random), make_quiz(900), levels=False).verdict == "not_detected"
+def test_a_model_that_guesses_is_cleared_only_with_a_control():
+    model, quiz, fresh = reader(otherwise=at_random), make_quiz(2000), make_quiz(2000, seed=1)
+    assert take(model, quiz, fresh, levels=False, **CONTROL).verdict == "not_detected"
+    alone = take(model, quiz, levels=False)
+    assert (alone.reason, alone.metrics["effect"]) == ("bound_too_wide", pytest.approx(0, abs=0.03))
+    assert "no `control`" in alone.assumptions[0]
 
 
 def test_a_model_that_avoids_originals_cannot_hide_its_memory():
@@ -68,6 +72,21 @@ def test_an_unusable_reply_is_not_wrong_and_widens_the_bound():
     assert (metrics["level_max"], metrics["accuracy"], metrics["upper_bound"]) == (1, 1, 1)
     assert metrics["unusable"] == 0.08
     assert metrics["recitation"] > 0.05
+
+
+@pytest.mark.parametrize("data", [{}, CONTROL["control"]])
+def test_a_fluent_model_is_not_accused_by_a_weaker_one(data):
+    datasets = {"quiz": make_quiz(100, tell=True), "fresh": make_quiz(100, seed=1, tell=True)}
+    probe = PROBE | {"control": {"model": "other", **data}}
+    result = study(probe, datasets, reader(otherwise=spots_the_tell), reader(otherwise=at_random))
+    assert result.p_value < 1e-6
+    assert (result.verdict, result.reason) == ("inconclusive", "control_is_another_model")
+
+
+def test_another_models_guesses_do_not_narrow_the_bound():
+    model, probe = reader(otherwise=at_random), PROBE | {"control": {"model": "other"}}
+    metrics = study(probe, {"quiz": QUIZ}, model, model).metrics
+    assert metrics["upper_bound"] == take(model).metrics["upper_bound"]
 
 
 def test_a_babbling_control_makes_the_probe_invalid():
@@ -104,7 +123,8 @@ def test_likelihood_without_a_control_takes_no_hit_for_a_guess():
     quiz = make_quiz(600, tell=True)
     model = scorer([row["question"] for row in quiz[:150]], taste=lambda text: 9.0 * text.endswith("!"))
     result = take(model, quiz, answering="likelihood", levels=False)
-    assert (result.verdict, result.metrics["effect"]) == ("inconclusive", 0.25)
+    assert (result.verdict, result.metrics["accuracy"]) == ("inconclusive", 0.25)
+    assert result.metrics["upper_bound"] > 0.25
 
 
 @pytest.mark.parametrize(("copies", "reason"), [(True, "effect_below_margin"), (False, "failed_sensitivity")])

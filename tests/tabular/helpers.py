@@ -7,12 +7,11 @@ def _dataset(data):
     return table(data) if isinstance(data, str) else data
 
 
-def run(kind, data, model, other=None, seed=0, more=None, **settings):
+def run(kind, data, model, other=None, seed=0, more=None, margin=0.1, **settings):
     """Run a probe of tables on a file's text, a dataset or records, and return its Result."""
     datasets = {"table": _dataset(data), **(more or {})}
-    return study(
-        {"kind": f"tabular-{kind}", "dataset": "table", **settings}, datasets, model, other, seed=seed
-    )
+    probe = {"kind": f"tabular-{kind}", "dataset": "table", **settings}
+    return study(probe, datasets, model, other, seed=seed, margin=margin)
 
 
 def planned(kind, data, seed=0, **settings):

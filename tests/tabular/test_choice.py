@@ -89,10 +89,20 @@ def test_knowing_a_price_list_is_not_memory():
 
 
 def test_absence_is_earned_by_a_reader_with_no_memory_only():
-    assert run("choice", noise(), Reader(noise())).verdict == "not_detected"
-    assert run("choice", noise(), Reader(noise(), 0.1)).verdict != "not_detected"
+    assert run("choice", noise(), Reader(noise()), margin=0.2).verdict == "not_detected"
+    assert run("choice", noise(), Reader(noise(), 0.2), margin=0.2).verdict != "not_detected"
     assert run("choice", noise(), lambda request: "1").reason == "failed_sensitivity"
     assert run("choice", noise(), Reader(noise()), sample=100).reason == "bound_too_wide"
+
+
+def test_taking_values_remembered_from_other_rows_does_not_hide_memory():
+    class Drawn(Reader):
+        def prefer(self, row, hidden):
+            return any(known[hidden[0]] == row[hidden[0]] for known in self.memory)
+
+    result = run("choice", noise(), Drawn(noise(), 0.1))
+    assert result.metrics["effect"] < 0.07
+    assert result.reason == "bound_too_wide"
 
 
 def test_guessing_below_chance_does_not_hide_memory():
@@ -142,6 +152,8 @@ def test_a_table_with_no_numeric_column_needs_a_control():
     assert alone.metrics["real.accuracy"] == alone.metrics["accuracy"] == 1
     fresh = {"more": {"fresh": table(categories(1))}, "control": {"dataset": "fresh"}}
     assert run("choice", text, memoriser(text), **fresh).verdict == "detected"
+    weaker = run("choice", text, memoriser(text), Reader(text), control={"model": "other"})
+    assert (weaker.verdict, weaker.reason) == ("inconclusive", "control_is_another_model")
 
 
 def test_a_control_that_does_as_well_prevents_detection():

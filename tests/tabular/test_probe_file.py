@@ -43,8 +43,15 @@ def test_without_a_control_knowing_every_answer_is_inconclusive(answering):
     assert result.metrics["real.accuracy"] == 1
 
 
-def test_with_a_control_it_is_detected():
-    assert run("choice", RECORDS, knower, first, control={"model": "other"}).verdict == "detected"
+def test_it_is_detected_with_the_models_own_control_only():
+    fresh = [record | {"question": f"Fresh row {row}?"} for row, record in enumerate(RECORDS)]
+
+    def model(request):
+        return (first if "Fresh" in request.messages[0].content else knower)(request)
+
+    own = run("choice", RECORDS, model, more={"fresh": fresh}, control={"dataset": "fresh"})
+    other = run("choice", RECORDS, knower, first, control={"model": "other"})
+    assert (own.verdict, other.reason) == ("detected", "control_is_another_model")
 
 
 def test_position_bias_earns_the_files_own_score_and_no_verdict():

@@ -1,6 +1,7 @@
 """From a quiz's counts to its p-value, its bound and its metrics (spec/probes/dcq.md)."""
 
 from contam_manifest.probes.base import Counts
+from contam_manifest.probes.controls import withheld
 from contam_manifest.probes.dcq.guessers import GUESSERS, MIRRORS
 from contam_manifest.probes.dcq.levels import level_metrics
 from contam_manifest.probes.dcq.spec import DcqSpec
@@ -19,20 +20,26 @@ METRICS = (
 _NO_CONTROL = Reason(
     "beats_guessers_only",
     "The model beats every guesser, but it may prefer the originals for their fluency alone. It takes a "
-    "`control`: best, the same model on a quiz built the same way from text that it cannot have seen.",
+    "`control`: the same model on a quiz built the same way from text that it cannot have seen.",
 )
 
 
-def judge(spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float) -> Finding:
+def judge(
+    spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float, *, same_model: bool
+) -> Finding:
+    unfit = withheld(_NO_CONTROL, controlled=control is not None, same_model=same_model)
     tally = Tally.read(counts, "verdict")
     control_tally = None if control is None else Tally.read(control, "verdict")
-    rate = _guess_rate(spec, counts, control_tally, alpha)
+    plain = {name: counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())}
+    rate = guess_rate(counts, plain, control_tally, CHANCE, alpha)
     metrics = _arm_metrics(counts) | (level_metrics(counts) if spec.levels else {})
     metrics |= {f"guesser.{name}": _share(counts[f"guesser.{name}"], tally.asked) for name in GUESSERS}
     metrics |= {
         "guess_rate": rate,
         "effect": effect(tally, rate),
-        "upper_bound": effect_bound(tally, rate, alpha),
+        # A model that guesses may take the most fluent text, and only its own control shows how often that
+        # is the original. If it is seldom, hits at the rate of chance are memory.
+        "upper_bound": effect_bound(tally, 0.0 if unfit else rate, alpha),
         "guessers_p": guessers_p(counts, "verdict", GUESSERS, CHANCE),
     }
     if control is not None:
@@ -44,18 +51,9 @@ def judge(spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float) -
         unusable_share=max(metrics["unusable"], metrics.get("control.unusable", 0.0)),
         upper_bound=metrics["upper_bound"],
         sensitivity_hits=counts["sensitivity.hits"],
-        withheld=_NO_CONTROL if control is None else None,
-        assumptions=_assumptions(metrics),
+        withheld=unfit,
+        assumptions=_assumptions(metrics, controlled=not unfit),
     )
-
-
-def _guess_rate(spec: DcqSpec, counts: Counts, control: Tally | None, alpha: float) -> float:
-    if spec.answering == "likelihood" and control is None:
-        # Likelihood never guesses at random: it takes the most fluent text, and only a control shows how
-        # often that is the original.
-        return 0.0
-    plain = {name: counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())}
-    return guess_rate(counts, plain, control, CHANCE, alpha)
 
 
 def _arm_metrics(counts: Counts) -> dict[str, float]:
@@ -80,7 +78,12 @@ def _share(part: float, whole: float) -> float:
     return part / whole
 
 
-def _bound_assumption(rate: float) -> str:
+def _bound_assumption(rate: float, *, controlled: bool) -> str:
+    if not controlled:
+        return (
+            "With no `control` to show how often this model's guesses are right, the bound counts every hit "
+            "as memory. It is far above the true share if the model guesses."
+        )
     if rate < 0.01:
         return (
             "The effect and its bound count nearly every hit as memory, so both may be far above the "
@@ -89,14 +92,14 @@ def _bound_assumption(rate: float) -> str:
     return f"The bound assumes that, without memory, at least {rate:.0%} of the model's picks would be right."
 
 
-def _assumptions(metrics: dict[str, float]) -> list[str]:
+def _assumptions(metrics: dict[str, float], *, controlled: bool) -> list[str]:
     strongest = max(GUESSERS, key=lambda name: metrics[f"guesser.{name}"])
     sentences = [
-        _bound_assumption(metrics["guess_rate"]),
+        _bound_assumption(metrics["guess_rate"], controlled=controlled),
         f"The best guesser ({strongest}) finds {metrics[f'guesser.{strongest}']:.0%} of the originals with "
         "no model, and chance finds 25%. Read the model's rates against that.",
     ]
-    if "control.n" in metrics:
+    if controlled:
         sentences.append(
             "The control stands for this model without memory: its originals must be as easy to spot by "
             "fluency, and its style must not be why the model answers E there. With the answer shown, it "

@@ -1,6 +1,7 @@
 """From guided completion's counts to its finding."""
 
 from contam_manifest.probes.base import Counts
+from contam_manifest.probes.controls import withheld
 from contam_manifest.stats.bootstrap import bootstrap_p
 from contam_manifest.stats.exact import fisher_p, mcnemar_p
 from contam_manifest.stats.gaps import Gap, net_gap_p
@@ -33,7 +34,8 @@ _NO_CONTROL = Reason(
 _FAIR_CONTROL = "This assumes that, memory aside, the control is no harder to complete than the probe."
 
 
-def judge(counts: Counts, control: Counts | None) -> Finding:
+def judge(counts: Counts, control: Counts | None, *, same_model: bool) -> Finding:
+    unfit = withheld(_NO_CONTROL, controlled=control is not None, same_model=same_model)
     metrics = _of_arm(counts)
     guidance = [mcnemar_p(counts["wins"], counts["losses"] + counts["units"] - counts["pairs"])]
     near_exact = [mcnemar_p(counts["model_only"], counts["guesser_only"])]
@@ -50,8 +52,8 @@ def judge(counts: Counts, control: Counts | None) -> Finding:
         p_value=min(1.0, len(tests) * min(tests.values())),
         metrics=metrics | tests,
         unusable_share=max(metrics["unusable"], metrics.get("control.unusable", 0)),
-        withheld=_NO_CONTROL if control is None else None,
-        assumptions=() if control is None else (_FAIR_CONTROL,),
+        withheld=unfit,
+        assumptions=() if unfit else (_FAIR_CONTROL,),
     )
 
 

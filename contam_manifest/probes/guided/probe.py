@@ -123,4 +123,4 @@ class GuidedCompletion(Probe[GuidedSpec]):
         }
 
     def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
-        return judging.judge(counts, control)
+        return judging.judge(counts, control, same_model=self.same_model)

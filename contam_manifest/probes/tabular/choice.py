@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from contam_manifest.exchange import Ability
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
+from contam_manifest.probes.controls import withheld
 from contam_manifest.probes.tabular import choice_prompts, probe_file, tallies
 from contam_manifest.probes.tabular.choice_cases import TableCases, file_cases
 from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
 from contam_manifest.probes.tabular.questions import GUESSERS, MIRRORS
-from contam_manifest.stats.choice import Tally, control_p, effect, effect_bound, guess_rate
+from contam_manifest.stats.choice import Tally, control_p, effect, guess_rate, shared_decoys_bound
 from contam_manifest.stats.verdicts import Finding, Reason
 
 _ALL_GUESSERS = tuple(dict.fromkeys((*GUESSERS, *probe_file.GUESSERS)))
@@ -16,17 +17,19 @@ _ALL_GUESSERS = tuple(dict.fromkeys((*GUESSERS, *probe_file.GUESSERS)))
 _NO_NUMERIC_COLUMN = Reason(
     "beats_guessers_only",
     "The model beats the guessers, but no numeric column of this table fits the test, and knowing how the "
-    "columns relate is enough to tell a real row from these decoys. It takes a `control`.",
+    "columns relate is enough to tell a real row from these decoys. It takes a `control`: the same model "
+    "on rows of the same kind that it cannot have seen.",
 )
 _READY_MADE = Reason(
     "beats_guessers_only",
     "The model beats the guessers, but nothing shows that this file's decoys are as plausible as its right "
-    "answers. It takes a `control`, or the table itself as the dataset.",
+    "answers. It takes the table itself as the dataset, or a `control`: the same model on questions made "
+    "the same way from rows that it cannot have seen.",
 )
 _CONTROL_ASSUMPTION = "The control is taken to be as easy to answer without memory as the probe itself."
 _BOUND_ASSUMPTION = (
-    "The bound assumes that at least {:.0%} of the model's picks are right on rows that it does not "
-    "remember. That fails if it is drawn to values that it remembers from other rows."
+    "The bound assumes that the model picks right on a row that it remembers, and at least {:.0%} of the "
+    "time where it remembers neither the row nor a decoy."
 )
 
 
@@ -97,17 +100,18 @@ class TabularChoice(Probe[ChoiceSpec]):
         if not counts["probe_file"]:
             metrics |= _absence(counts, other, chance, alpha)
             if self.spec.answering == "likelihood":
-                # Remembering a row makes its values likelier as other rows' decoys too. That loses about
-                # as many hits as the memory gains, and no control shows it.
+                # Even on a row that it remembers, a value remembered from another row may be likelier. That
+                # loses about as many hits as the memory gains, and no control shows it.
                 del metrics["upper_bound"]
-        needs_control = control is None and not counts["numeric"]
+        no_control = _READY_MADE if counts["probe_file"] else _NO_NUMERIC_COLUMN
+        unfit = withheld(no_control, controlled=control is not None, same_model=self.same_model)
         return Finding(
             p_value=p_value,
             metrics=metrics,
             unusable_share=max(tallies.unusable_share(arm, ["verdict"]) for arm in (counts, control) if arm),
             upper_bound=metrics.get("upper_bound"),
             sensitivity_hits=None if counts["probe_file"] else counts["sensitivity.hits"],
-            withheld=(_READY_MADE if counts["probe_file"] else _NO_NUMERIC_COLUMN) if needs_control else None,
+            withheld=None if counts["numeric"] else unfit,
             assumptions=[
                 *([self._assumption()] if counts["numeric"] else []),
                 *([_CONTROL_ASSUMPTION] if control else []),
@@ -137,6 +141,6 @@ def _absence(counts: Counts, control: Tally | None, chance: float, alpha: float)
     return tallies.prefixed("mirror", tallies.guesser_rates(counts, "verdict", MIRRORS)) | {
         "guess_rate": rate,
         "effect": effect(tally, rate),
-        "upper_bound": effect_bound(tally, rate, alpha),
+        "upper_bound": shared_decoys_bound(tally, rate, counts["options"], alpha),
         "sensitivity": tallies.open_book_share(Tally.read(counts, "sensitivity")),
     }

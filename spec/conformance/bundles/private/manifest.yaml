@@ -5,7 +5,13 @@ datasets:
     access: private
     pin:
       records: 30
-      merkle_root: "181c1643de43a620ad7765d1c866e78f710b1670380db9e671ddac666df46668"
+      merkle_root: "7882af3159683a5b4b069acbaf50111f7b8721e07f60e02b776be5d295940922"
+  fresh:
+    path: fresh.jsonl
+    pin:
+      sha256: "b50bd9b4c0ed09e3fe19ef98b5598978dcd6c006ad37d7cf8dc4929abca57aae"
+      records: 30
+      merkle_root: "38bbbeca06adc93ab518eb037086916b4e79fdec730a3effc61dddaaa8e23d6f"
 models:
   model:
     backend: openai
@@ -23,5 +29,6 @@ probes:
     - question
     levels: false
     control:
-      model: other
+      dataset: fresh
+      options: fresh
     method: 1
