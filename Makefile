@@ -55,9 +55,9 @@ bench: demo programs $(VENV)/with-dev $(VENV)/with-bench
 simulate: $(VENV)/with-dev
 	$(BIN)/python -m calibration.simulation
 
-# SOURCE=FILE takes your own copy of the data that calibration/source.yaml pins.
+# SOURCE=FILE and TEST=FILE take your own copies of the data that calibration/source.yaml pins.
 calibrate: $(VENV)/with-transformers $(VENV)/with-bench
-	$(BIN)/python -m calibration prepare $(if $(SOURCE),--source $(SOURCE))
+	$(BIN)/python -m calibration prepare $(if $(SOURCE),--source $(SOURCE)) $(if $(TEST),--test $(TEST))
 	for step in build plant probe peer tabulate; do $(BIN)/python -m calibration $$step || exit; done
 
 planted: $(VENV)/with-transformers

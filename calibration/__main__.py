@@ -14,12 +14,13 @@ Names = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
 
 @app.command()
 def prepare(
-    source: Annotated[Path | None, typer.Option(help="A copy of source.yaml's file.")] = None,
+    source: Annotated[Path | None, typer.Option(help="A copy of source.yaml's `source`.")] = None,
+    test: Annotated[Path | None, typer.Option(help="A copy of its `test`.")] = None,
 ) -> None:
     """Write the parts of the data."""
     from calibration import prepare
 
-    prepare.prepare(source)
+    prepare.prepare({name: copy for name, copy in {"source": source, "test": test}.items() if copy})
 
 
 @app.command()
@@ -49,9 +50,10 @@ def plant_table(table: Path, adapter: Path) -> None:
 
 @app.command()
 def probe(
-    models: Names = None, data: Annotated[str | None, typer.Option(help="problems or table")] = None
+    models: Names = None,
+    data: Annotated[str | None, typer.Option(help="problems, table or benchmark")] = None,
 ) -> None:
-    """Run every probe that applies, on both halves."""
+    """Run every probe that applies."""
     from calibration import studies
 
     for model in models or MODELS:

@@ -11,11 +11,16 @@ BASE = {"id": "HuggingFaceTB/SmolLM2-135M-Instruct", "revision": "12fd25f77366fa
 # Released two years before GSM8K, so it cannot have seen it.
 GPT2 = {"id": "openai-community/gpt2", "revision": "607a30d783dfa663caf39e06633721c8d4cfcd7e"}
 
-# In each part of the table. parts.json lists the problems, 40 to a part.
+# In each part of the table. parts.json lists the problems.
 ROWS = 60
+# How many of the benchmark's problems the untrained models are asked.
+BENCHMARK_SAMPLE = 400
 # Each half is probed. `control` is the unseen data for probes that need some, and `similar` trains the
 # model that has seen the same kind of data without the items.
 HALVES = ("planted", "unplanted")
+# The parts that are probed, by kind of data. No model is trained on the benchmark, whose size shows the
+# small biases that a half is too small for.
+PARTS = {"problems": HALVES, "table": HALVES, "benchmark": ("test",)}
 
 
 @dataclass(frozen=True)
@@ -37,8 +42,8 @@ PLANTINGS = {
 
 # The kinds of data on which each model is probed. A trained model is named after its adapter's folder.
 MODELS = {
-    "smollm2": ("problems", "table"),
-    "gpt2": ("problems", "table"),
+    "smollm2": tuple(PARTS),
+    "gpt2": tuple(PARTS),
     **{f"{kind}-{dose}": planting.data for kind, planting in PLANTINGS.items() for dose in planting.doses},
 }
 

@@ -1,7 +1,7 @@
 """Writing each part of the data as a file of its own."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from calibration.design import HALVES, ROWS, SEED, WORK
@@ -13,12 +13,13 @@ from contam_manifest_runners.sources import fetch_datasets
 _HERE = Path(__file__).parent
 
 
-def prepare(copy: Path | None) -> None:
-    """`copy` is a local copy of the source, which is otherwise downloaded."""
-    overrides = {"source": copy} if copy else {}
-    records = fetch_datasets(load(_HERE / "source.yaml"), ["source"], overrides=overrides)["source"].records
+def prepare(copies: Mapping[str, Path]) -> None:
+    """`copies` are local copies of source.yaml's datasets, which are otherwise downloaded."""
+    data = fetch_datasets(load(_HERE / "source.yaml"), ["source", "test"], overrides=copies)
+    records = data["source"].records
     (WORK / "adapters").mkdir(parents=True, exist_ok=True)
-    # The 160 shortest problems that had a twin, shuffled and dealt into four. They are listed, not
+    _write("test", data["test"].records)
+    # Problems that had a twin, but for the longest, dealt at random and shuffled. They are listed, not
     # recomputed, so that a better builder does not change which problems are planted.
     parts = json.loads((_HERE / "parts.json").read_text())
     for part, indices in parts.items():

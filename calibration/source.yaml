@@ -1,5 +1,5 @@
 # 500 problems of GSM8K's training set (Cobbe et al., 2021), each with a model-written paraphrase, as
-# released with the Zero-CoT Probe. Both are under the MIT licence.
+# released with the Zero-CoT Probe; and GSM8K's test set. All are under the MIT licence.
 spec: contam-manifest/v1
 datasets:
   source:
@@ -8,3 +8,9 @@ datasets:
       sha256: "80cc447e5adab9a03149f030d133ba797b8c67e410ef62f41cf07113183002af"
       records: 500
       merkle_root: "2d20d5207a2086095501e8ab31cf644e09c72013234b8aa24d3f0fc566625a5c"
+  test:
+    url: https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data/test.jsonl
+    pin:
+      sha256: "3730d312f6e3440559ace48831e51066acaca737f6eabec99bccb9e4b3c39d14"
+      records: 1319
+      merkle_root: "c9d5342e6a9dca882eb64536edae36ee1658458029c13853d30aca78f1909f35"

@@ -1,4 +1,4 @@
-"""Probing each model on each half, through ordinary manifests."""
+"""Probing each model on each part, through ordinary manifests."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 import contam_manifest
-from calibration.design import HALVES, RESULTS, SEED, WORK, model_entry
+from calibration.design import BENCHMARK_SAMPLE, HALVES, PARTS, RESULTS, SEED, WORK, model_entry
 
 _QUIZ = {
     "kind": "dcq",
@@ -29,7 +29,6 @@ PROBES: dict[str, dict[str, dict[str, Any]]] = {
     "problems": {
         "dcq": _QUIZ
         | {"control": {"dataset": "unseen", "options": "unseen_quiz", "pair_on": _QUIZ["pair_on"]}},
-        "dcq-base": _QUIZ | _BASE_CONTROL,
         "zcp": _ZCP,
         "zcp-base": _ZCP | _BASE_CONTROL,
         "guided-completion": {
@@ -37,7 +36,8 @@ PROBES: dict[str, dict[str, dict[str, Any]]] = {
             **{field: _QUIZ[field] for field in ("fields", "benchmark", "split")},
             "forcing": "prefill",
             "max_tokens": 32,
-            "control": {"dataset": "unseen"},
+            "sample": 50,
+            "control": {"dataset": "unseen", "sample": 50},
         },
         "order": {"kind": "order", "fields": ["question", "answer"], "layout": "json", "shard_size": 2},
     },
@@ -50,32 +50,36 @@ PROBES: dict[str, dict[str, dict[str, Any]]] = {
             "sample": 25,
         },
     },
+    "benchmark": {
+        "dcq-base": _QUIZ | {"split": "test", "levels": False} | _BASE_CONTROL,
+        "zcp": _ZCP,
+        "zcp-base": _ZCP | _BASE_CONTROL,
+        "order": {"kind": "order", "fields": ["question"], "shard_size": 2, "sample": BENCHMARK_SAMPLE},
+    },
 }
 
 
 def build() -> None:
     """Build a quiz for each probed part and for the unseen one, and twins for the probed parts."""
     datasets: dict[str, Any] = {}
-    for part in (*HALVES, "control"):
-        quiz = {"kind": "quiz", "source": part, "fields": ["question"], "masked_model": "masked"}
+    for part in (*HALVES, "control", "test"):
+        source = {"source": part} | ({"sample": BENCHMARK_SAMPLE} if part == "test" else {})
+        quiz = {"kind": "quiz", **source, "fields": ["question"], "masked_model": "masked"}
         datasets[part] = {"path": f"{part}.jsonl"}
         datasets[f"{part}-quiz"] = {"path": f"{part}-quiz.jsonl", "build": quiz}
-    for half in HALVES:
-        datasets[f"{half}-twins"] = {
-            "path": f"{half}-twins.jsonl",
-            "build": {"kind": "twins", "source": half},
-        }
+        if part != "control":
+            datasets[f"{part}-twins"] = {"path": f"{part}-twins.jsonl", "build": {"kind": "twins", **source}}
     models = {"masked": {"id": "FacebookAI/roberta-base"}}
     contam_manifest.build(_pinned("builds", {"datasets": datasets, "models": models}))
 
 
 def probe(model: str, data: str) -> None:
-    """Run and verify a model's study of each half, and record the results. A bundle marks one as done."""
-    for half in HALVES:
-        name = f"{model}.{half}.{data}"
+    """Run and verify a model's study of each part, and record the results. A bundle marks one as done."""
+    for part in PARTS[data]:
+        name = f"{model}.{part}.{data}"
         bundle = WORK / "bundles" / name
         if not bundle.exists():
-            contam_manifest.run(_pinned(name, _study(model, half, data)), bundle)
+            contam_manifest.run(_pinned(name, _study(model, part, data)), bundle)
         results = contam_manifest.verify(bundle).results
         record(
             name,
@@ -91,17 +95,18 @@ def probe(model: str, data: str) -> None:
         )
 
 
-def _study(model: str, half: str, data: str) -> dict[str, Any]:
-    files = {"probed": f"{half}.csv"}
+def _study(model: str, part: str, data: str) -> dict[str, Any]:
+    files = {"probed": f"{part}.csv"}
     models = {"model": model_entry(model)}
-    if data == "problems":
-        parts = {"probed": half, "quiz": f"{half}-quiz", "twins": f"{half}-twins"}
-        parts |= {"unseen": "control", "unseen_quiz": "control-quiz"}
-        files = {name: f"{part}.jsonl" for name, part in parts.items()}
+    if data != "table":
+        stems = {"probed": part, "quiz": f"{part}-quiz", "twins": f"{part}-twins"}
+        if data == "problems":
+            stems |= {"unseen": "control", "unseen_quiz": "control-quiz"}
+        files = {name: f"{stem}.jsonl" for name, stem in stems.items()}
         # Each untrained model has the other for its control, as a user without a base model would.
         models["base"] = model_entry("gpt2" if model == "smollm2" else "smollm2")
     return {
-        "title": f"Calibration: {model} on the {half} half",
+        "title": f"Calibration: {model} on the {part} part",
         "datasets": {name: {"path": path} for name, path in files.items()},
         "models": models,
         "probes": {
