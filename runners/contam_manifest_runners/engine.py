@@ -219,9 +219,16 @@ class Engine:
 
     def _leaving(self, name: str, datasets: Iterable[str]) -> list[str]:
         """Return the private datasets that asking this model would take off this machine."""
-        if self._manifest.models[name].in_process or self._server(name).address.on_this_machine:
+        if self._on_this_machine(name):
             return []
         return sorted(dataset for dataset in datasets if self._manifest.datasets[dataset].access == "private")
+
+    def _on_this_machine(self, name: str) -> bool:
+        spec, options = self._manifest.models[name], self._options
+        if not spec.in_process:
+            return self._server(name).address.on_this_machine
+        on_cluster = options.ray or options.engine_args.get("distributed_executor_backend") == "ray"
+        return not (spec.backend == "vllm" and on_cluster)
 
     def _check(self, name: str, ability: Ability, chat: bool, fix: str) -> None:
         def ask_one(request: Request) -> Reply:

@@ -61,9 +61,9 @@ def machine(monkeypatch):
     return Machine(monkeypatch)
 
 
-def local_study(folder, models, probes=None):
+def local_study(folder, models, probes=None, **settings):
     """`pin` would fetch the weights, so the models are put in after it."""
-    path = write_study(folder, models=dict.fromkeys(models, SERVED), probes=probes)
+    path = write_study(folder, models=dict.fromkeys(models, SERVED), probes=probes, **settings)
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"models": models}, sort_keys=False))
     return path
 
@@ -81,6 +81,16 @@ def test_each_model_is_loaded_once_and_alone_and_not_at_all_for_a_full_journal(m
     again = run(manifest, None, "--json", out="again")
     assert (machine.events, results(again)) == ([], results(first))
     assert json.loads(again.stdout)["runner"]["models"]["m"]["device"] == "an accelerator"
+
+
+@pytest.mark.parametrize("flags", [["--ray"], ["--engine-arg", "distributed_executor_backend=ray"]])
+def test_private_data_goes_to_a_ray_cluster_only_with_consent(flags, machine, tmp_path):
+    manifest = local_study(tmp_path, {"m": LOCAL | {"backend": "vllm"}}, access="private")
+    refused = run(manifest, None, *flags)
+    assert (refused.returncode, machine.asked) == (2, 0)
+    assert "--send-private quiz=m" in refused.stderr
+    sent = run(manifest, None, *flags, "--send-private", "quiz=m", "--json")
+    assert json.loads(sent.stdout)["runner"]["sent_private"] == [{"dataset": "quiz", "model": "m"}]
 
 
 @pytest.mark.parametrize("change", ["adapter", "revision", "dtype", "weights"])
