@@ -11,7 +11,8 @@ from contam_manifest.errors import InputError
 # ASCII only: Unicode's white space has changed between versions, and replay must not.
 SPACE = " \t\n\r\f\v"
 
-_TAGS = {"$int", "$float", "$decimal", "$bytes", "$date", "$time", "$timestamp", "$duration"}
+_TEXT_TAGS = {"$bytes", "$date", "$time", "$timestamp"}
+_TAGS = {"$int", "$float", "$decimal", "$duration", *_TEXT_TAGS}
 
 
 def value_of(record: Record, field: str) -> Any:
@@ -28,6 +29,12 @@ def text_of(value: Any) -> str:
     if isinstance(value, dict) and len(value) == 1 and value.keys() <= _TAGS:
         (value,) = value.values()
     return value if isinstance(value, str) else rfc8785.dumps(value).decode()
+
+
+def is_text(value: Any) -> bool:
+    """Say whether JSON would need quotes around a value's text."""
+    tagged = isinstance(value, dict) and len(value) == 1 and value.keys() <= _TEXT_TAGS
+    return isinstance(next(iter(value.values())) if tagged else value, str)
 
 
 def show(record: Record, fields: Sequence[str]) -> str:

@@ -139,6 +139,13 @@ def test_layouts(settings, text):
     assert published.continuation == text != shuffled.continuation
 
 
+def test_json_quotes_a_date_and_not_a_long_number():
+    records = [{"on": {"$date": f"2024-01-0{day}"}, "id": {"$int": str(2**60 + day)}} for day in (1, 2)]
+    method = order(shard_size=2, fields=["on", "id"], layout="json")
+    published, _ = next(method.examine(method.plan({"data": Dataset("data", records)}).cases[0]))
+    assert json.loads(published.continuation.splitlines()[0]) == {"on": "2024-01-01", "id": 2**60 + 1}
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -8,7 +8,7 @@ from contam_manifest.data.dataset import Dataset, Record
 from contam_manifest.errors import InputError
 from contam_manifest.exchange import Ability, Request
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe, Row
-from contam_manifest.probes.fields import require_fields, show, text_of, value_of
+from contam_manifest.probes.fields import is_text, require_fields, show, text_of, value_of
 from contam_manifest.probes.order import finding
 from contam_manifest.probes.order.finding import MOST_SHARDS
 from contam_manifest.probes.order.premise import check_order
@@ -144,4 +144,4 @@ class Order(Probe[OrderSpec]):
 
 def _json(value: object) -> str:
     """Write a value as most published JSON Lines files do: strings in ASCII, with escapes."""
-    return json.dumps(value) if isinstance(value, str) else text_of(value)
+    return json.dumps(text_of(value)) if is_text(value) else text_of(value)
