@@ -30,7 +30,8 @@ PROBES: dict[str, dict[str, dict[str, Any]]] = {
         "dcq": _QUIZ
         | {"control": {"dataset": "unseen", "options": "unseen_quiz", "pair_on": _QUIZ["pair_on"]}},
         "zcp": _ZCP,
-        "zcp-base": _ZCP | _BASE_CONTROL,
+        "zcp-own": _ZCP
+        | {"control": {"dataset": "unseen", "reference": "unseen_twins", "pair_on": _ZCP["pair_on"]}},
         "guided-completion": {
             "kind": "guided-completion",
             **{field: _QUIZ[field] for field in ("fields", "benchmark", "split")},
@@ -60,15 +61,14 @@ PROBES: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def build() -> None:
-    """Build a quiz for each probed part and for the unseen one, and twins for the probed parts."""
+    """Build a quiz and twins for each probed part, and for the unseen one."""
     datasets: dict[str, Any] = {}
     for part in (*HALVES, "control", "test"):
         source = {"source": part} | ({"sample": BENCHMARK_SAMPLE} if part == "test" else {})
         quiz = {"kind": "quiz", **source, "fields": ["question"], "masked_model": "masked"}
         datasets[part] = {"path": f"{part}.jsonl"}
         datasets[f"{part}-quiz"] = {"path": f"{part}-quiz.jsonl", "build": quiz}
-        if part != "control":
-            datasets[f"{part}-twins"] = {"path": f"{part}-twins.jsonl", "build": {"kind": "twins", **source}}
+        datasets[f"{part}-twins"] = {"path": f"{part}-twins.jsonl", "build": {"kind": "twins", **source}}
     models = {"masked": {"id": "FacebookAI/roberta-base"}}
     contam_manifest.build(_pinned("builds", {"datasets": datasets, "models": models}))
 
@@ -99,11 +99,11 @@ def _study(model: str, part: str, data: str) -> dict[str, Any]:
     files = {"probed": f"{part}.csv"}
     models = {"model": model_entry(model)}
     if data != "table":
-        stems = {"probed": part, "quiz": f"{part}-quiz", "twins": f"{part}-twins"}
-        if data == "problems":
-            stems |= {"unseen": "control", "unseen_quiz": "control-quiz"}
-        files = {name: f"{stem}.jsonl" for name, stem in stems.items()}
-        # Each untrained model has the other for its control, as a user without a base model would.
+        files = _with_builds(part, "probed", "")
+    if data == "problems":
+        files |= _with_builds("control", "unseen", "unseen_")
+    if data == "benchmark":
+        # Each untrained model has the other for its control, as a user without unseen data would.
         models["base"] = model_entry("gpt2" if model == "smollm2" else "smollm2")
     return {
         "title": f"Calibration: {model} on the {part} part",
@@ -113,6 +113,10 @@ def _study(model: str, part: str, data: str) -> dict[str, Any]:
             name: spec | {"model": "model", "dataset": "probed"} for name, spec in PROBES[data].items()
         },
     }
+
+
+def _with_builds(part: str, name: str, prefix: str) -> dict[str, str]:
+    return {name: f"{part}.jsonl"} | {f"{prefix}{kind}": f"{part}-{kind}.jsonl" for kind in ("quiz", "twins")}
 
 
 def _pinned(name: str, study: dict[str, Any]) -> Path:

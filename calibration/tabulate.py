@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from calibration.design import HALVES, MODELS, RESULTS
+from calibration.design import MODELS, PARTS, RESULTS
 from calibration.pages import fill, markdown
 from calibration.studies import PROBES
 from contam_manifest.stats.exact import binomial_p, lower, upper
@@ -33,10 +33,10 @@ _PAPERS: dict[str, Callable[[Metrics], bool]] = {
 
 @dataclass(frozen=True)
 class Study:
-    """One probe, on one half, for one model."""
+    """One probe, on one part of the data, for one model."""
 
     model: str
-    half: str
+    part: str
     probe: str
     verdict: str
     p_value: float
@@ -44,25 +44,29 @@ class Study:
 
     @property
     def truth(self) -> str:
-        """The dose at which this half was planted in this model, or "none"."""
+        """The dose at which this part was planted in this model, or "none"."""
         dose = self.model.rpartition("-")[2]
-        return dose if self.half == "planted" and dose in ("weak", "strong") else "none"
+        return dose if self.part == "planted" and dose in ("weak", "strong") else "none"
 
 
 def read_studies() -> Iterator[Study]:
     for model, kinds in MODELS.items():
-        for half in HALVES:
-            for data in kinds:
-                for probe, found in _read(f"{model}.{half}.{data}").items():
+        for data in kinds:
+            for part in PARTS[data]:
+                for probe, found in read_results(f"{model}.{part}.{data}").items():
                     paper = _PAPERS[probe](found["metrics"]) if probe in _PAPERS else None
-                    yield Study(model, half, probe, found["verdict"], found["p_value"], paper)
-            if tests := _read(f"{model}.{half}.{_PEER}").values():
-                statuses = {test["status"] for test in tests}
-                verdict = "detected" if "fail" in statuses else "possible" if "warn" in statuses else "none"
-                yield Study(model, half, _PEER, verdict, min(test["p_value"] for test in tests))
+                    yield Study(model, part, probe, found["verdict"], found["p_value"], paper)
+                if data == "problems" and (tests := read_results(f"{model}.{part}.{_PEER}").values()):
+                    yield _peer_study(model, part, list(tests))
 
 
-def _read(name: str) -> dict[str, Any]:
+def _peer_study(model: str, part: str, tests: Sequence[Mapping[str, Any]]) -> Study:
+    statuses = {test["status"] for test in tests}
+    verdict = "detected" if "fail" in statuses else "possible" if "warn" in statuses else "none"
+    return Study(model, part, _PEER, verdict, min(test["p_value"] for test in tests))
+
+
+def read_results(name: str) -> dict[str, Any]:
     path = RESULTS / f"{name}.json"
     return dict(json.loads(path.read_text())) if path.exists() else {}
 
@@ -76,6 +80,7 @@ def with_tables(page: str) -> str:
             "rates": _rates(studies, problems + table),
             "problems": _verdicts(studies, "problems", problems),
             "table": _verdicts(studies, "table", table),
+            "benchmark": _verdicts(studies, "benchmark", list(PROBES["benchmark"])),
         },
     )
 
@@ -103,10 +108,11 @@ def _share(flags: Sequence[bool]) -> str:
 
 
 def _verdicts(studies: Sequence[Study], data: str, probes: Sequence[str]) -> str:
-    cells = {(study.model, study.half, study.probe): _cell(study) for study in studies}
-    rows = [["model", "half", *probes], ["---"] * (len(probes) + 2)]
+    cells = {(study.model, study.part, study.probe): _cell(study) for study in studies}
+    rows = [["model", "part", *probes], ["---"] * (len(probes) + 2)]
     for model in (model for model, kinds in MODELS.items() if data in kinds):
-        rows += [[model, half, *(cells.get((model, half, p), "not run") for p in probes)] for half in HALVES]
+        for part in PARTS[data]:
+            rows.append([model, part, *(cells.get((model, part, probe), "not run") for probe in probes)])
     return markdown(rows)
 
 

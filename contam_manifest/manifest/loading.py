@@ -144,7 +144,7 @@ def _control(
     problems: Problems,
 ) -> ProbeSpec | None:
     if not isinstance(replaced.value, dict):
-        problems.add((*place, *replaced.place), "expected the fields to replace, such as `{model: older}`.")
+        problems.add((*place, *replaced.place), "expected the fields to replace, such as `{dataset: fresh}`.")
         return None
     control = _spec(grid.control_of(settings, replaced), place, written, problems)
     if control and (control.model, control.dataset) == (spec.model, spec.dataset):

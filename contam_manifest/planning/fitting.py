@@ -19,7 +19,7 @@ from contam_manifest.study import Arm, plan_cell
 
 # The sample of a first look, and of a probe that cannot give `not_detected` however large it is.
 _MODEST = 150
-# No sample is proposed above the first of these. A probe that would need more gets the second.
+# A probe that needs more items than the first of these for `not_detected` gets the second.
 _LARGEST, _AMPLE = 2000, 500
 # Room for the error of the simulation, and for items that a probe skips.
 _HEADROOM = 1.1

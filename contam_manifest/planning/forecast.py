@@ -9,7 +9,7 @@ from contam_manifest.planning.power import MOST_ITEMS, Outlook, weak_claims
 from contam_manifest.planning.stand_ins import with_stand_ins
 from contam_manifest.planning.workload import Load, Rehearsal, load_of, rehearse
 from contam_manifest.probes.base import Data
-from contam_manifest.probes.controls import ANOTHER_MODEL
+from contam_manifest.probes.controls import CONTROL_DIFFERS, difference
 from contam_manifest.probes.dcq.spec import DcqSpec
 from contam_manifest.stats.verdicts import SENSITIVITY_PASS
 from contam_manifest.study import Arm, plan_cell
@@ -18,6 +18,7 @@ from contam_manifest.study import Arm, plan_cell
 CANNOT_SCORE = ("groq", "anthropic", "google")
 # One to generate, one to score and two to prefill, each for a chat and for a plain document.
 MOST_CHECKS = 8
+_OWN_CONTROL = "Only a `control` that differs in nothing but its data shows how often a guess is right."
 
 # For a million tokens in, and a million out, by model.
 Prices = Mapping[str, tuple[float, float]]
@@ -105,6 +106,8 @@ def _foresee(
         ]
         obstacles = list(out_of_reach(cell, outlook))
         warnings += weak_claims(manifest, cell.name, outlook)
+        if _guesses_are_never_cleared(cell) and len(outlook.habits) > 1:
+            warnings.append(f"'{cell.name}' can clear only a model that answers E. {_OWN_CONTROL}")
     guessers = {
         name.removeprefix("guesser."): hits / counts["units"]
         for name, hits in counts.items()
@@ -139,13 +142,17 @@ def _doubtful_abilities(manifest: Manifest, arms: Sequence[Arm]) -> Iterator[str
             yield f"model '{model}' needs a server that can {ability}, as vLLM can. If it cannot, {fix}."
 
 
+def _guesses_are_never_cleared(cell: Cell) -> bool:
+    return isinstance(cell.spec, DcqSpec) and (not cell.control or bool(difference(cell.spec, cell.control)))
+
+
 def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
     """Name each verdict that no habit makes likely, with the cause."""
     habit = outlook.habits[0]
     if not outlook.detects_full_memory():
         reason = outlook.usual(1, habit).reason
-        if reason.code in ("beats_guessers_only", ANOTHER_MODEL.code):
-            text = "It takes a `control` with the same model, on similar data that it cannot have seen."
+        if reason.code in ("beats_guessers_only", CONTROL_DIFFERS):
+            text = "It takes a `control` that differs only in its data, which the model cannot have seen."
             yield Obstacle("detected", "no_control", text)
         else:
             text = "Even full memory would not stand out: the items are too few, or the guessers too good."
@@ -159,8 +166,8 @@ def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
         if outlook.items < SENSITIVITY_PASS:
             text += f" The open-book check alone takes {SENSITIVITY_PASS}."
         yield Obstacle("not_detected", "too_few_items", text)
-    elif isinstance(cell.spec, DcqSpec) and (cell.control is None or cell.control.model != cell.spec.model):
-        text = "Only a `control` with the same model shows how often it finds the original without memory."
+    elif _guesses_are_never_cleared(cell):
+        text = _OWN_CONTROL
         yield Obstacle("not_detected", "no_control", text)
     else:
         text = (

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from contam_manifest.data.dataset import Dataset, Record
 from contam_manifest.exchange import Ability, Reply, Request
+from contam_manifest.probes.controls import difference
 from contam_manifest.probes.spec import ProbeSpec
 from contam_manifest.stats.stream import Stream
 from contam_manifest.stats.verdicts import Finding
@@ -80,7 +81,7 @@ class Probe(ABC, Generic[SpecT]):
         """Only `judge` needs the control's spec."""
         self.spec = spec
         self.seed = seed
-        self.same_model = control is None or control.model == spec.model
+        self.control_differs = difference(spec, control) if control else None
 
     def stream(self, *label: str | int) -> Stream:
         """Return this kind's randomness for one purpose. A probe's name is no part of it."""

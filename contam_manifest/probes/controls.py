@@ -1,17 +1,24 @@
-"""When a control is enough for `detected`, where nothing else stands between skill and memory."""
+"""Whether a control stands for the model without its memory (spec/verdicts.md)."""
 
+from contam_manifest.probes.spec import ProbeSpec
 from contam_manifest.stats.verdicts import Reason
 
-ANOTHER_MODEL = Reason(
-    "control_is_another_model",
-    "The model beats the guessers and the control. But the control is another model, and a model that is "
-    "abler, or was trained on similar data, beats it with no memory at all. It takes the same model on "
-    "similar data that it cannot have seen: set the control's `dataset`, and not its `model`.",
+CONTROL_DIFFERS = "control_differs"
+# Who is asked, and how. The other fields say where the data is and how much of it is probed.
+_ASKING = (
+    *("model", "temperature", "benchmark", "split"),
+    *("answering", "forcing", "max_tokens", "task", "masked"),
 )
 
 
-def withheld(no_control: Reason, *, controlled: bool, same_model: bool) -> Reason | None:
-    """Return why a small p is not enough, or None if the control stands for this model without memory."""
-    if not controlled:
-        return no_control
-    return None if same_model else ANOTHER_MODEL
+def difference(spec: ProbeSpec, control: ProbeSpec) -> Reason | None:
+    """Return why this is not the model's own control, or None if only its data differs."""
+    changed = [f"`{name}`" for name in _ASKING if getattr(spec, name, None) != getattr(control, name, None)]
+    if not changed:
+        return None
+    return Reason(
+        CONTROL_DIFFERS,
+        f"There is a signal, but the control differs in {' and '.join(changed)}. A model can beat another "
+        "model, or itself asked in another way, with no memory at all. It takes the same model, asked the "
+        "same way, on similar data that it cannot have seen: let the control change only its data.",
+    )

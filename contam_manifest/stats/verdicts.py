@@ -36,6 +36,8 @@ class Finding:
     broken_premise: Reason | None = None
     # Why a small p is not enough for `detected`, such as a missing control.
     withheld: Reason | None = None
+    # What would bring the bound below the margin, where more items alone would not.
+    to_narrow: str | None = None
     # Plain sentences on what this finding assumes.
     assumptions: Sequence[str] = ()
 
@@ -105,11 +107,12 @@ def _verdict(finding: Finding, p_adjusted: float, alpha: float, margin: float) -
             "needed), so it might not show a memory that it has. Use a probe that it can do.",
         )
     if finding.upper_bound >= margin:
+        advice = finding.to_narrow or "It takes a larger sample, or items that are harder to guess."
         return "inconclusive", Reason(
             "bound_too_wide",
             f"No signal beyond the guessers and controls was found, but memory of up to "
             f"{min(finding.upper_bound, 1):.0%} of the items is not ruled out, and the margin is "
-            f"{margin:.0%}. It takes a larger sample, or items that are harder to guess.",
+            f"{margin:.0%}. {advice}",
         )
     return "not_detected", Reason(
         "effect_below_margin",

@@ -20,6 +20,7 @@ from tests.support import dcq_models, zcp_models
 from tests.support.common import COMMAND, cli, reference_data, write_jsonl
 from tests.support.server import serve
 from tests.support.tabular_models import orchard
+from tests.tabular.helpers import noise
 
 SERVED = ("--backend", "openai", "--model", "mine")
 TEXTS = [row["question"] for row in dcq_models.make_quiz(30)]
@@ -99,6 +100,12 @@ def test_a_large_table_gets_a_sample_that_reaches_not_detected():
     Path("trees.csv").write_text(orchard(300))
     assert kinds(init("trees.csv", "--no-pin"))["tabular-recall"].spec.sample == 50
     assert not obstacles(plan("manifest.yaml")["probes"]["recall"])
+
+
+def test_a_probe_that_needs_thousands_of_items_does_not_get_them_unasked():
+    Path("noise.csv").write_text(noise(900))
+    probes = kinds(init("noise.csv", "--no-pin", "--backend=openai", "--model=m"))
+    assert probes["tabular-choice"].spec.sample == 500
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_imagined_counts_suit_every_judge(tmp_path, kind, settings):
     clean, remembering = (outlook.usual(memory, outlook.habits[0]) for memory in (0, 1))
     assert clean.verdict == "inconclusive"
     own_control = kind in ("dcq", "guided-completion")
-    assert remembering.reason.code == ("control_is_another_model" if own_control else "beats_all_baselines")
+    assert remembering.reason.code == ("control_differs" if own_control else "beats_all_baselines")
 
 
 def test_it_says_which_verdicts_are_out_of_reach_and_why(tmp_path):

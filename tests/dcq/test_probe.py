@@ -45,6 +45,7 @@ def test_a_model_that_guesses_is_cleared_only_with_a_control():
     alone = take(model, quiz, levels=False)
     assert (alone.reason, alone.metrics["effect"]) == ("bound_too_wide", pytest.approx(0, abs=0.03))
     assert "no `control`" in alone.assumptions[0]
+    assert "only with a `control`" in alone.explanation
 
 
 def test_a_model_that_avoids_originals_cannot_hide_its_memory():
@@ -80,13 +81,20 @@ def test_a_fluent_model_is_not_accused_by_a_weaker_one(data):
     probe = PROBE | {"control": {"model": "other", **data}}
     result = study(probe, datasets, reader(otherwise=spots_the_tell), reader(otherwise=at_random))
     assert result.p_value < 1e-6
-    assert (result.verdict, result.reason) == ("inconclusive", "control_is_another_model")
+    assert (result.verdict, result.reason) == ("inconclusive", "control_differs")
 
 
 def test_another_models_guesses_do_not_narrow_the_bound():
     model, probe = reader(otherwise=at_random), PROBE | {"control": {"model": "other"}}
     metrics = study(probe, {"quiz": QUIZ}, model, model).metrics
-    assert metrics["upper_bound"] == take(model).metrics["upper_bound"]
+    assert take(model).metrics.items() <= metrics.items()
+
+
+@pytest.mark.parametrize("change", [{"temperature": 2}, {"benchmark": "Fresh"}, {"max_tokens": 77}])
+def test_a_control_that_is_asked_in_another_way_accuses_nobody(change):
+    result = take(reader(ORIGINALS), control=CONTROL["control"] | change)
+    assert (result.verdict, result.reason) == ("inconclusive", "control_differs")
+    assert f"differs in `{next(iter(change))}`." in result.explanation
 
 
 def test_a_babbling_control_makes_the_probe_invalid():
@@ -123,7 +131,7 @@ def test_likelihood_without_a_control_takes_no_hit_for_a_guess():
     quiz = make_quiz(600, tell=True)
     model = scorer([row["question"] for row in quiz[:150]], taste=lambda text: 9.0 * text.endswith("!"))
     result = take(model, quiz, answering="likelihood", levels=False)
-    assert (result.verdict, result.metrics["accuracy"]) == ("inconclusive", 0.25)
+    assert (result.verdict, result.metrics["effect"]) == ("inconclusive", 0.25)
     assert result.metrics["upper_bound"] > 0.25
 
 

@@ -86,9 +86,14 @@ def test_an_empty_reply_is_a_completion_only_where_it_ends_a_prefilled_text(forc
     assert (metrics["unusable"], metrics.get("rouge_l")) == (unusable, None if unusable else 0)
 
 
+def test_a_model_that_mostly_writes_nothing_is_invalid():
+    result = study(PROBE | {"forcing": "prefill"}, DATA, lambda _: "")
+    assert (result.verdict, result.reason) == ("invalid", "wrote_nothing")
+
+
 def test_another_model_is_no_control_for_detected():
     result = study(PROBE | {"control": {"model": "other"}}, DATA, reciter(["seen"]), reciter([]))
-    assert (result.verdict, result.reason) == ("inconclusive", "control_is_another_model")
+    assert (result.verdict, result.reason) == ("inconclusive", "control_differs")
 
 
 def test_a_control_that_refuses_makes_the_probe_invalid():
@@ -100,7 +105,7 @@ def test_a_control_that_refuses_makes_the_probe_invalid():
 def test_a_lucky_run_of_wins_does_not_beat_a_large_control():
     counts = study(PROBE, DATA, reciter([])).counts["main"]
     control = counts | {"units": 500, "pairs": 500, "wins": 425, "losses": 75}
-    assert judge(counts | {"wins": 29, "losses": 1}, control, same_model=True).p_value > 0.05
+    assert judge(counts | {"wins": 29, "losses": 1}, control).p_value > 0.05
 
 
 def test_completing_a_template_is_no_memory():
@@ -141,7 +146,7 @@ def test_fractional_counts_and_none_at_all_are_refused():
     for forged in ({name: value * factor for name, value in counts.items()} for factor in (0, 0.25)):
         for arms in ((forged, None), (counts, forged)):
             with pytest.raises(ValueError, match="do not add up"):
-                judge(*arms, same_model=True)
+                judge(*arms)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +156,7 @@ def test_fractional_counts_and_none_at_all_are_refused():
 def test_impossible_counts_are_refused(change):
     counts = study(PROBE, DATA, reciter([])).counts["main"]
     with pytest.raises(ValueError, match="do not add up"):
-        judge(counts | change, None, same_model=True)
+        judge(counts | change, None)
 
 
 @pytest.mark.parametrize(("text", "width"), [(" ab" * 20, 3), ("\u4e00" * 20, 1)])

@@ -1,4 +1,5 @@
 from contam_manifest.probes.registry import KINDS, make_probe
+from contam_manifest.stats.stream import Stream
 from tests.support.scripted import study
 from tests.support.tabular_models import table
 
@@ -27,3 +28,9 @@ def stage(plan, name):
 
 def csv_text(header, rows):
     return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+def noise(rows=700):
+    """A table in which nothing can be guessed."""
+    stream = Stream(0, "noise")
+    return csv_text("a,b,c", ([stream.below(10**6) for _ in range(3)] for _ in range(rows)))

@@ -3,6 +3,7 @@
 import pytest
 
 from contam_manifest.exchange import Reply
+from contam_manifest.stats.choice import Tally, shared_decoys_bound
 from contam_manifest.stats.stream import Stream
 from tests.support.tabular_models import (
     Bayesian,
@@ -15,15 +16,9 @@ from tests.support.tabular_models import (
     orchard,
     table,
 )
-from tests.tabular.helpers import csv_text, planned, run
+from tests.tabular.helpers import csv_text, noise, planned, run
 
 VARIANTS = ["real", "like", "obfuscated", "swapped"]
-
-
-def noise(rows=700):
-    """A table in which nothing can be guessed."""
-    stream = Stream(0, "noise")
-    return csv_text("a,b,c", ([stream.below(10**6) for _ in range(3)] for _ in range(rows)))
 
 
 def categories(seed=0):
@@ -92,7 +87,7 @@ def test_absence_is_earned_by_a_reader_with_no_memory_only():
     assert run("choice", noise(), Reader(noise()), margin=0.2).verdict == "not_detected"
     assert run("choice", noise(), Reader(noise(), 0.2), margin=0.2).verdict != "not_detected"
     assert run("choice", noise(), lambda request: "1").reason == "failed_sensitivity"
-    assert run("choice", noise(), Reader(noise()), sample=100).reason == "bound_too_wide"
+    assert run("choice", noise(), Reader(noise()), sample=100, margin=0.2).reason == "bound_too_wide"
 
 
 def test_taking_values_remembered_from_other_rows_does_not_hide_memory():
@@ -109,6 +104,8 @@ def test_guessing_below_chance_does_not_hide_memory():
     text = orchard(600)
     result = run("choice", text, Rarest(text, 0.1))
     assert result.metrics["accuracy"] < 0.23
+    at_chance = shared_decoys_bound(Tally.read(result.counts["main"], "verdict"), 0.2, 5, 0.01)
+    assert result.metrics["upper_bound"] > at_chance + 0.02
     assert result.metrics["guess_rate"] < 0.15
     assert result.reason == "bound_too_wide"
 
@@ -153,7 +150,7 @@ def test_a_table_with_no_numeric_column_needs_a_control():
     fresh = {"more": {"fresh": table(categories(1))}, "control": {"dataset": "fresh"}}
     assert run("choice", text, memoriser(text), **fresh).verdict == "detected"
     weaker = run("choice", text, memoriser(text), Reader(text), control={"model": "other"})
-    assert (weaker.verdict, weaker.reason) == ("inconclusive", "control_is_another_model")
+    assert (weaker.verdict, weaker.reason) == ("inconclusive", "control_differs")
 
 
 def test_a_control_that_does_as_well_prevents_detection():

@@ -51,7 +51,7 @@ def test_it_is_detected_with_the_models_own_control_only():
 
     own = run("choice", RECORDS, model, more={"fresh": fresh}, control={"dataset": "fresh"})
     other = run("choice", RECORDS, knower, first, control={"model": "other"})
-    assert (own.verdict, other.reason) == ("detected", "control_is_another_model")
+    assert (own.verdict, other.reason) == ("detected", "control_differs")
 
 
 def test_position_bias_earns_the_files_own_score_and_no_verdict():

@@ -100,6 +100,7 @@ def test_answers_given_on_request(text, answer):
         ("29." + "0" * 29, "29"),
         # It may know the answer, so this is not scored as wrong.
         ("29,29,29,29,29,29,29,29,", None),
+        ("29.29.29.29.29.29.29.29.", None),
         ("$29, $29, $29, $29, $29, $29, $29,", None),
         ("lorem ipsum", None),
     ],

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from contam_manifest.data.dataset import Dataset
@@ -153,14 +155,19 @@ def test_a_control_takes_away_the_gap_that_harder_twins_make():
     )
 
 
-def test_probabilities_alone_detect_only_with_a_control():
+def test_probabilities_alone_detect_only_with_the_models_own_control():
     def faint(request):
-        return model(remembers=0.5)(request) if request.kind == "score" else model()(request)
+        seen = request.kind == "score" and int(re.search("[0-9]+", request.messages[0].content)[0]) < 1000
+        return model(remembers=0.5 if seen else 0)(request)
 
     scored = PROBE | {"metrics": ["p_all"]}
     assert study(scored, problems(60), faint).verdict != "detected"
-    assert study(scored | {"control": {"model": "other"}}, problems(60), faint, model()).verdict == "detected"
-    assert study(scored | {"control": {"model": "other"}}, problems(60), faint, faint).verdict != "detected"
+    own = scored | {"control": {"dataset": "fresh_problems", "reference": "fresh_twins"}}
+    for start, verdict in ((1000, "detected"), (100, "not_detected")):
+        fresh = {f"fresh_{name}": rows for name, rows in problems(60, start).items()}
+        assert study(own, problems(60) | fresh, faint).verdict == verdict
+    other = study(scored | {"control": {"model": "other"}}, problems(60), faint, model())
+    assert other.metrics["p_probability"] < 0.001 < other.p_value
     lesser = {"control": {"model": "other", "metrics": ["accuracy"]}}
     assert "p_probability" not in study(scored | lesser, problems(60), faint, model()).metrics
 

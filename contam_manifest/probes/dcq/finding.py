@@ -1,7 +1,6 @@
 """From a quiz's counts to its p-value, its bound and its metrics (spec/probes/dcq.md)."""
 
 from contam_manifest.probes.base import Counts
-from contam_manifest.probes.controls import withheld
 from contam_manifest.probes.dcq.guessers import GUESSERS, MIRRORS
 from contam_manifest.probes.dcq.levels import level_metrics
 from contam_manifest.probes.dcq.spec import DcqSpec
@@ -24,14 +23,19 @@ _NO_CONTROL = Reason(
 )
 
 
+_NEEDS_CONTROL = (
+    "A model that guesses is cleared only with a `control` that differs in nothing but its data, and on a "
+    "large sample."
+)
+
+
 def judge(
-    spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float, *, same_model: bool
+    spec: DcqSpec, counts: Counts, control: Counts | None, alpha: float, differs: Reason | None
 ) -> Finding:
-    unfit = withheld(_NO_CONTROL, controlled=control is not None, same_model=same_model)
+    unfit = _NO_CONTROL if control is None else differs
     tally = Tally.read(counts, "verdict")
-    control_tally = None if control is None else Tally.read(control, "verdict")
-    plain = {name: counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())}
-    rate = guess_rate(counts, plain, control_tally, CHANCE, alpha)
+    own_control = None if control is None or differs else Tally.read(control, "verdict")
+    rate = _guess_rate(spec, counts, own_control, alpha)
     metrics = _arm_metrics(counts) | (level_metrics(counts) if spec.levels else {})
     metrics |= {f"guesser.{name}": _share(counts[f"guesser.{name}"], tally.asked) for name in GUESSERS}
     metrics |= {
@@ -52,8 +56,17 @@ def judge(
         upper_bound=metrics["upper_bound"],
         sensitivity_hits=counts["sensitivity.hits"],
         withheld=unfit,
+        to_narrow=_NEEDS_CONTROL if unfit and tally.wrong else None,
         assumptions=_assumptions(metrics, controlled=not unfit),
     )
+
+
+def _guess_rate(spec: DcqSpec, counts: Counts, control: Tally | None, alpha: float) -> float:
+    if spec.answering == "likelihood" and control is None:
+        # Likelihood never guesses at random, so chance is not even an estimate of its rate.
+        return 0.0
+    plain = {name: counts[f"guesser.{name}"] for name in (*MIRRORS, *MIRRORS.values())}
+    return guess_rate(counts, plain, control, CHANCE, alpha)
 
 
 def _arm_metrics(counts: Counts) -> dict[str, float]:
@@ -81,8 +94,8 @@ def _share(part: float, whole: float) -> float:
 def _bound_assumption(rate: float, *, controlled: bool) -> str:
     if not controlled:
         return (
-            "With no `control` to show how often this model's guesses are right, the bound counts every hit "
-            "as memory. It is far above the true share if the model guesses."
+            "With no `control` of its own to show how often the model's guesses are right, the bound counts "
+            "every hit as memory. It is far above the true share if the model guesses."
         )
     if rate < 0.01:
         return (

@@ -119,7 +119,7 @@ class Dcq(Probe[DcqSpec]):
         return counts
 
     def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
-        return finding.judge(self.spec, counts, control, alpha, same_model=self.same_model)
+        return finding.judge(self.spec, counts, control, alpha, self.control_differs)
 
 
 def _rows(unit: Unit) -> tuple[Row, Row]:

@@ -1,13 +1,12 @@
 """From guided completion's counts to its finding."""
 
 from contam_manifest.probes.base import Counts
-from contam_manifest.probes.controls import withheld
 from contam_manifest.stats.bootstrap import bootstrap_p
 from contam_manifest.stats.exact import fisher_p, mcnemar_p
 from contam_manifest.stats.gaps import Gap, net_gap_p
 from contam_manifest.stats.verdicts import Finding, Reason
 
-_SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "too_short", "duplicates")
+_SHOWN_COUNTS = ("exact", "near_exact", "wins", "losses", "empty", "too_short", "duplicates")
 _WHOLE_COUNTS = (
     *_SHOWN_COUNTS,
     *("units", "pairs", "guided.unusable", "general.unusable", "recitation", "exceeded"),
@@ -34,8 +33,8 @@ _NO_CONTROL = Reason(
 _FAIR_CONTROL = "This assumes that, memory aside, the control is no harder to complete than the probe."
 
 
-def judge(counts: Counts, control: Counts | None, *, same_model: bool) -> Finding:
-    unfit = withheld(_NO_CONTROL, controlled=control is not None, same_model=same_model)
+def judge(counts: Counts, control: Counts | None, differs: Reason | None = None) -> Finding:
+    unfit = _NO_CONTROL if control is None else differs
     metrics = _of_arm(counts)
     guidance = [mcnemar_p(counts["wins"], counts["losses"] + counts["units"] - counts["pairs"])]
     near_exact = [mcnemar_p(counts["model_only"], counts["guesser_only"])]
@@ -52,8 +51,19 @@ def judge(counts: Counts, control: Counts | None, *, same_model: bool) -> Findin
         p_value=min(1.0, len(tests) * min(tests.values())),
         metrics=metrics | tests,
         unusable_share=max(metrics["unusable"], metrics.get("control.unusable", 0)),
+        broken_premise=_mute(counts),
         withheld=unfit,
         assumptions=() if unfit else (_FAIR_CONTROL,),
+    )
+
+
+def _mute(counts: Counts) -> Reason | None:
+    if counts["empty"] <= counts["units"]:
+        return None
+    return Reason(
+        "wrote_nothing",
+        f"The model ended its turn at once in {counts['empty']:.0f} of {2 * counts['units']:.0f} replies, so "
+        "it would not show what it could recite. Use `forcing: instruction`, or dcq.",
     )
 
 
@@ -89,6 +99,7 @@ def _check(counts: Counts) -> None:
         or any(counts[name] % 1 for name in _WHOLE_COUNTS)
         or units < 1
         or counts["recitation"] > sum(unusable)
+        or counts["empty"] > 2 * units - sum(unusable)
         or counts["guesser_only"] > units - near
         or not max(unusable) <= units - pairs <= sum(unusable)
         or max(counts["wins"] + counts["losses"], counts["guided.sum"], counts["general.sum"]) > pairs

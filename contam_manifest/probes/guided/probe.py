@@ -105,12 +105,14 @@ class GuidedCompletion(Probe[GuidedSpec]):
         pairs = [pair for pair in scores if None not in pair]
         near = [guided is not None and guided >= NEAR_EXACT for guided, _ in scores]
         against_guesser = list(zip(near, (item.case.params["guessed"] for item in items), strict=True))
+        replies = [reply for item in items for _, reply in item.exchanges]
         differences = {"exceeded": [guided - general for guided, general in pairs]}
         return {
             "pairs": len(pairs),
             "guided.unusable": sum(guided is None for guided, _ in scores),
             "general.unusable": sum(general is None for _, general in scores),
-            "recitation": sum(reply.status == "recitation" for item in items for _, reply in item.exchanges),
+            "recitation": sum(reply.status == "recitation" for reply in replies),
+            "empty": sum(self._read(reply) == "" for reply in replies),
             "guided.sum": math.fsum(guided for guided, _ in pairs),
             "general.sum": math.fsum(general for _, general in pairs),
             "wins": sum(guided > general for guided, general in pairs),
@@ -123,4 +125,4 @@ class GuidedCompletion(Probe[GuidedSpec]):
         }
 
     def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
-        return judging.judge(counts, control, same_model=self.same_model)
+        return judging.judge(counts, control, self.control_differs)

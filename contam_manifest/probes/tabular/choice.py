@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from contam_manifest.exchange import Ability
 from contam_manifest.probes.base import Case, Counts, Data, Dialogue, Item, Plan, Probe
-from contam_manifest.probes.controls import withheld
 from contam_manifest.probes.tabular import choice_prompts, probe_file, tallies
 from contam_manifest.probes.tabular.choice_cases import TableCases, file_cases
 from contam_manifest.probes.tabular.choice_spec import ChoiceSpec
@@ -104,7 +103,7 @@ class TabularChoice(Probe[ChoiceSpec]):
                 # loses about as many hits as the memory gains, and no control shows it.
                 del metrics["upper_bound"]
         no_control = _READY_MADE if counts["probe_file"] else _NO_NUMERIC_COLUMN
-        unfit = withheld(no_control, controlled=control is not None, same_model=self.same_model)
+        unfit = no_control if control is None else self.control_differs
         return Finding(
             p_value=p_value,
             metrics=metrics,

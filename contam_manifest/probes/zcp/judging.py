@@ -10,9 +10,12 @@ from contam_manifest.stats.verdicts import MOST_UNUSABLE, Finding, Reason
 
 # Beyond this share of calculations in a prefilled box, the forcing has failed more often than it held.
 _MOST_CALCULATED = 0.5
+_NOT_DECIDING = "`p_probability` does not count for the verdict: the control differs in more than its data."
 
 
-def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -> Finding:
+def judge(
+    spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float, differs: Reason | None
+) -> Finding:
     metrics = of_arm(spec, counts)
     pairs = Pairs.read(counts)
     threshold = max(spec.allowance, metrics["guesser.constant"])
@@ -22,7 +25,10 @@ def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -
         metrics |= {f"control.{name}": value for name, value in of_arm(spec, control).items()}
         premise = premise or _reasoned(spec, control, "The control")
         if "p_all" in spec.measured and "p_all.units" in control:
-            tests["p_probability"] = p_all_p(counts, control, threshold)
+            metrics["p_probability"] = p_all_p(counts, control, threshold)
+            # Every model favours the originals' rounder answers, each by its own amount.
+            if not differs:
+                tests["p_probability"] = metrics["p_probability"]
     metrics |= tests | {"upper_bound": effect_bound(pairs, alpha)}
     return Finding(
         p_value=min(1.0, len(tests) * min(tests.values())),
@@ -31,7 +37,10 @@ def judge(spec: ZcpSpec, counts: Counts, control: Counts | None, alpha: float) -
         upper_bound=metrics["upper_bound"],
         sensitivity_hits=counts["sensitivity.hits"],
         broken_premise=premise,
-        assumptions=_assumptions(spec, metrics, twins_easier=pairs.most_gap(alpha) < 0),
+        assumptions=[
+            *_assumptions(spec, metrics, twins_easier=pairs.most_gap(alpha) < 0),
+            *([_NOT_DECIDING] if differs and "p_probability" in metrics else []),
+        ],
     )
 
 

@@ -110,8 +110,9 @@ def _ran_away(inside: str, problem: Problem) -> bool:
     if digits < longest + _SPARE_DIGITS or not re.fullmatch("[0-9,.$ ]+", inside):
         return False
     # A model that gives the right answer and then stutters may well remember it.
-    first = _DIGITS.findall(inside)[0]
-    return problem.accepted.isdisjoint(map(normal, (first, first.partition(",")[0])))
+    first = _DIGITS.findall(inside)[0][:LONGEST_ANSWER]
+    starts = (first[: digits.end()] for digits in re.finditer("[0-9]+", first))
+    return problem.accepted.isdisjoint(map(normal, starts))
 
 
 def _wants_number(problem: Problem) -> bool:

@@ -51,7 +51,7 @@ class Zcp(Probe[ZcpSpec]):
         return counting.count(self.spec, items, partial(self.stream, "bootstrap"))
 
     def judge(self, counts: Counts, control: Counts | None, alpha: float) -> Finding:
-        return judging.judge(self.spec, counts, control, alpha)
+        return judging.judge(self.spec, counts, control, alpha, self.control_differs)
 
     def _check(self, problem: Problem) -> Dialogue:
         (reply,) = yield [prompts.forced(problem, self.spec.forcing, open_book=True)]

@@ -5,7 +5,7 @@ datasets:
     access: private
     pin:
       records: 30
-      merkle_root: "7882af3159683a5b4b069acbaf50111f7b8721e07f60e02b776be5d295940922"
+      merkle_root: "b1f7a2f6dae91570a7305315ef2425d91b361be12957e24241d89348f61f81dc"
   fresh:
     path: fresh.jsonl
     pin:
