@@ -11,15 +11,15 @@ from contam_manifest.manifest.document import Cell
 from contam_manifest.manifest.loading import parse
 from contam_manifest.planning.draft import Draft, Entry
 from contam_manifest.planning.forecast import out_of_reach
-from contam_manifest.planning.power import MOST_ITEMS, Outlook
+from contam_manifest.planning.power import Outlook
 from contam_manifest.planning.proposal import MODEL
 from contam_manifest.planning.stand_ins import with_stand_ins
 from contam_manifest.probes.base import Counts, Data
 from contam_manifest.study import Arm, plan_cell
 
-# The sample of a first look, and of a probe that cannot give `not_detected` however large it is.
+# The sample of a first look, and of a probe that has no bound or cannot give `detected`.
 _MODEST = 150
-# A probe that needs more items than the first of these for `not_detected` gets the second.
+# Another that needs more items than the first of these for `not_detected` gets the second.
 _LARGEST, _AMPLE = 2000, 500
 # Room for the error of the simulation, and for items that a probe skips.
 _HEADROOM = 1.1
@@ -80,7 +80,8 @@ def _samples(outlook: Outlook, usable: Sequence[int]) -> Samples:
     elif outlook.clears(habits, _LARGEST):
         wanted = usable[0]
     else:
-        wanted = _AMPLE if outlook.clears(habits, MOST_ITEMS) else _MODEST
+        bounded = outlook.usual(0, habits[0]).reason.code != "no_bound"
+        wanted = _AMPLE if bounded and outlook.detects_full_memory() else _MODEST
     # Where few would be left over, all are probed: that leaves the author one choice less to defend.
     return tuple(wanted if 1.25 * wanted < most else None for most in usable)
 
