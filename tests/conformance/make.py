@@ -8,6 +8,7 @@ for formats that have not been released.
 
 import hashlib
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -21,11 +22,13 @@ from contam_manifest.bundle.keys import fingerprint
 from contam_manifest.bundle.statement import result_fields
 from contam_manifest.bundle.writing import write_bundle
 from tests.conformance import bundles, manifests
+from tests.support.authority import Authority, serve_stamps
 from tests.support.bundles import KEY, OTHER_KEY, RUNNER, observe_study, write_study
-from tests.support.common import ROOT, write_jsonl
+from tests.support.common import ROOT, cli, write_jsonl
 
 FOLDER = ROOT / "spec" / "conformance"
 INDEX = FOLDER / "index.json"
+CHALLENGE = "heads"
 
 
 def manifest_cases():
@@ -71,6 +74,35 @@ def write_changed(name, make, base):
     return path.name
 
 
+def write_disclosures():
+    """Return the owner's answer to the challenge, and a copy in which one reply is changed."""
+    honest, changed = (FOLDER / "extras" / f"disclosure{suffix}.json" for suffix in ("", "-changed"))
+    if not honest.exists():
+        flags = [
+            f"--data=quiz={FOLDER / 'data/private/quiz.jsonl'}",
+            f"--challenge={CHALLENGE}",
+            "--sample=2",
+        ]
+        done = cli("disclose", FOLDER / "bundles/private", *flags, "--out", honest)
+        assert done.returncode == 0, done.stderr
+        changed.write_bytes(re.sub(rb'("text": ?")[A-E]', rb"\1?", honest.read_bytes(), count=1))
+    return [f"extras/{path.name}" for path in (honest, changed)]
+
+
+def write_stamp():
+    """Return a stamp of dcq-1 with its root. The certificates last two days, and the stamp outlives them."""
+    stamp, root = FOLDER / "extras/dcq-1.tsr", FOLDER / "extras/root.pem"
+    if not stamp.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            authority = Authority(Path(scratch))
+            bundle = shutil.copytree(FOLDER / "bundles/dcq-1", Path(scratch) / "bundle")
+            with serve_stamps(authority.reply) as url:
+                assert cli("stamp", bundle, "--tsa", url).returncode == 0
+            shutil.copyfile(f"{bundle}.tsr", stamp)
+            shutil.copyfile(authority.root, root)
+    return {"stamp": f"extras/{stamp.name}", "tsa_root": f"extras/{root.name}"}
+
+
 def bundle_case(name, bundle, code, failed=None, **options):
     """The exit code and the failing step are stated. An intact bundle's numbers are our verifier's."""
     case = {"name": name, "bundle": f"bundles/{bundle}", **options}
@@ -101,13 +133,19 @@ def bundle_cases():
         yield bundle_case(f"{access}-with-data", access, 0, data=data, strict=True)
         yield bundle_case(f"{access}-false-counts", forged, 0)
         yield bundle_case(f"{access}-false-counts-with-data", forged, 3, "replay", data=data)
+    honest, changed = write_disclosures()
+    yield bundle_case("private-disclosed", "private", 0, disclosure=honest, challenge=CHALLENGE)
+    yield bundle_case("private-other-challenge", "private", 3, "disclosure", disclosure=honest, challenge="x")
+    yield bundle_case("private-disclosure-changed", "private", 3, "disclosure", disclosure=changed)
+    yield bundle_case("stamped", "dcq-1", 0, **write_stamp())
+    yield bundle_case("stamp-of-another-bundle", "zcp-1", 3, "stamp", **write_stamp())
     for name, (make, code, failed) in bundles.CHANGED.items():
         yield bundle_case(name, write_changed(name, make, "dcq-1"), code, failed)
 
 
 def main(anew):
     index = {} if anew or not INDEX.exists() else json.loads(INDEX.read_bytes())
-    for part in ("manifests", "bundles", "data"):
+    for part in ("manifests", "bundles", "data", "extras"):
         if anew:
             shutil.rmtree(FOLDER / part, ignore_errors=True)
         (FOLDER / part).mkdir(exist_ok=True)

@@ -33,7 +33,9 @@ def test_manifest(case):
 @pytest.mark.parametrize("case", CASES["bundles"], ids=lambda case: case["name"])
 def test_bundle(case):
     flags = [f"--data={name}={FOLDER / path}" for name, path in case.get("data", {}).items()]
-    flags += [f"--fingerprint={case['fingerprint']}"] if "fingerprint" in case else []
+    flags += [f"--{name}={case[name]}" for name in ("fingerprint", "challenge") if name in case]
+    files = [name for name in ("disclosure", "stamp", "tsa_root") if name in case]
+    flags += [f"--{name.replace('_', '-')}={FOLDER / case[name]}" for name in files]
     done = cli(
         "verify", FOLDER / case["bundle"], "--json", *flags, *(["--strict"] if "strict" in case else [])
     )
@@ -59,9 +61,9 @@ def test_every_method_has_a_bundle_that_is_replayed():
     )
 
 
-def test_every_step_that_needs_only_a_bundle_rejects_one():
+def test_every_step_rejects_a_bundle():
     rejecting = {case["expect"].get("failed") for case in CASES["bundles"]}
-    assert set(STEPS) - rejecting == {"stamp", "disclosure"}
+    assert set(STEPS) <= rejecting
 
 
 @pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs a git checkout")
