@@ -1,15 +1,17 @@
 """The study's steps. Each skips what it has done already, so any of them can be stopped and run again."""
 
-import logging
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from calibration.design import MODELS, PLANTINGS
+from calibration.workers import show_progress, side_by_side
 
 app = typer.Typer(help=__doc__, no_args_is_help=True, pretty_exceptions_enable=False)
 Names = Annotated[list[str] | None, typer.Argument(help="Default: all.")]
+Jobs = Annotated[int, typer.Option(min=1, help="How many models are worked on at once, a core each.")]
 
 
 @app.command()
@@ -32,12 +34,11 @@ def build() -> None:
 
 
 @app.command()
-def plant(kinds: Names = None) -> None:
+def plant(kinds: Names = None, jobs: Jobs = 2) -> None:
     """Train the adapters."""
     from calibration import planting
 
-    for kind in kinds or PLANTINGS:
-        planting.plant(kind)
+    side_by_side(planting.plant, [(kind,) for kind in kinds or PLANTINGS], jobs)
 
 
 @app.command()
@@ -52,24 +53,21 @@ def plant_table(table: Path, adapter: Path) -> None:
 def probe(
     models: Names = None,
     data: Annotated[str | None, typer.Option(help="problems, table or benchmark")] = None,
+    jobs: Jobs = 2,
 ) -> None:
     """Run every probe that applies."""
     from calibration import studies
 
-    for model in models or MODELS:
-        for kind in MODELS[model]:
-            if data in (None, kind):
-                studies.probe(model, kind)
+    tasks = [(model, kind) for model in models or MODELS for kind in MODELS[model] if data in (None, kind)]
+    side_by_side(studies.probe, tasks, jobs)
 
 
 @app.command()
-def peer(models: Names = None) -> None:
+def peer(models: Names = None, jobs: Jobs = 2) -> None:
     """Run contamcheck, which has no test for tables."""
     from calibration import peer
 
-    for model in models or MODELS:
-        if "problems" in MODELS[model]:
-            peer.compare(model)
+    side_by_side(peer.compare, [(model,) for model in models or MODELS if "problems" in MODELS[model]], jobs)
 
 
 @app.command()
@@ -81,6 +79,7 @@ def tabulate() -> None:
 
 
 if __name__ == "__main__":
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("contam_manifest_runners").setLevel(logging.INFO)
+    # The order of a sum, and so the trained weights, would otherwise depend on the number of cores.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    show_progress()
     app()

@@ -10,27 +10,31 @@ from contamcheck.cli import main as contamcheck
 from peft import PeftModel
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from calibration.design import BASE, GPT2, HALVES, RESULTS, WORK
+from calibration.design import BASE, GPT2, HALVES, WORK
 from calibration.studies import record
 
 
 def compare(model: str) -> None:
-    names = {half: f"{model}.{half}.contamcheck" for half in HALVES}
-    if all((RESULTS / f"{name}.json").exists() for name in names.values()):
-        return
+    """Record its tests of each half. Its output in the work folder marks a half as done."""
     merged = WORK / f"merged-{model}"
-    weights = {"smollm2": BASE["id"], "gpt2": GPT2["id"]}.get(model) or _merge(model, merged)
-    for half, name in names.items():
-        printed = io.StringIO()
-        # Its defaults, but for a batch size that suits a CPU.
-        with contextlib.redirect_stdout(printed):
-            contamcheck(
-                [weights, str(WORK / f"{half}.jsonl"), "--field=question", "--batch-size=20", "--json"]
-            )
+    for half in HALVES:
+        name = f"{model}.{half}.contamcheck"
+        output = WORK / f"{name}.json"
+        if not output.exists():
+            weights = {"smollm2": BASE["id"], "gpt2": GPT2["id"]}.get(model) or _merge(model, merged)
+            output.write_text(_check(weights, WORK / f"{half}.jsonl"))
         kept = ("status", "p_value", "flagged", "n")
-        tests = json.loads(printed.getvalue())["tests"]
+        tests = json.loads(output.read_text())["tests"]
         record(name, {test["name"]: {field: test[field] for field in kept} for test in tests})
     shutil.rmtree(merged, ignore_errors=True)
+
+
+def _check(weights: str, problems: Path) -> str:
+    """Its defaults, but for a batch size that suits a CPU."""
+    printed = io.StringIO()
+    with contextlib.redirect_stdout(printed):
+        contamcheck([weights, str(problems), "--field=question", "--batch-size=20", "--json"])
+    return printed.getvalue()
 
 
 def _merge(model: str, folder: Path) -> str:
