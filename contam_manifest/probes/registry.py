@@ -31,7 +31,11 @@ KINDS = {
 }
 
 
+def method_class(kind: str, method: int) -> type[Probe[Any]]:
+    module, name = KINDS[kind].methods[method].split(":")
+    found: type[Probe[Any]] = getattr(import_module(f"contam_manifest.probes.{module}"), name)
+    return found
+
+
 def make_probe(spec: ProbeSpec, seed: int, control: ProbeSpec | None = None) -> Probe[Any]:
-    module, name = KINDS[spec.kind].methods[spec.method].split(":")
-    method: type[Probe[Any]] = getattr(import_module(f"contam_manifest.probes.{module}"), name)
-    return method(spec, seed, control)
+    return method_class(spec.kind, spec.method)(spec, seed, control)

@@ -37,7 +37,8 @@ class GuidedCompletion(Probe[GuidedSpec]):
     headline = ("rouge_l", "general.rouge_l", "rouge_l.p_value", "exact", "near_exact")
     blind_spots = (
         "Memory that the model will not recite, or that is not word for word.",
-        "Training on paraphrases, or on the answers alone.",
+        "Training on the file's text as a plain document, which a chat may not bring back.",
+        "Training on paraphrases, on question-to-answer pairs, or on the answers alone.",
     )
 
     def needs(self) -> Mapping[Ability, str]:

@@ -25,7 +25,7 @@ class Order(Probe[OrderSpec]):
     decisive_stages = ("verdict",)
     headline = ("paper_p", "accuracy", "gap", "n")
     blind_spots = (
-        "Training on the records shuffled, or one at a time, as most fine-tuning does.",
+        "Training on the records shuffled or one at a time, as with question-to-answer pairs.",
         "Training on paraphrases, or on a layout unlike the one shown.",
     )
 
