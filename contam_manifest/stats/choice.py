@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from contam_manifest.stats.exact import binomial_p, fisher_p, lower, mcnemar_p, upper
+from contam_manifest.stats.exact import binomial_p, bracket, fisher_p, lower, mcnemar_p, upper
 
 Pick = Literal["hit", "wrong", "none", "unusable"]
 
@@ -121,8 +121,5 @@ def shared_decoys_bound(tally: Tally, rate: float, options: float, alpha: float)
     only (1 - m)^options of the questions, and its hits rise far more slowly than m.
     """
     most_hits = upper(tally.hits + tally.unusable, tally.asked, alpha / 2)
-    low, high = 0.0, 1.0
-    for _ in range(60):
-        middle = (low + high) / 2
-        low, high = (middle, high) if middle + rate * (1 - middle) ** options <= most_hits else (low, middle)
+    low, _ = bracket(lambda share: share + rate * (1 - share) ** options > most_hits, 0.0, 1.0)
     return low

@@ -58,8 +58,13 @@ def smallest_alpha(rejects: Callable[[float], bool]) -> float:
     """Return the p-value of a test that is given as a rule at each level, to no less than 1e-100."""
     if not rejects(1.0):
         return 1.0
-    low, high = math.log(1e-100), 0.0
+    _, high = bracket(lambda log_alpha: rejects(math.exp(log_alpha)), math.log(1e-100), 0.0)
+    return math.exp(high)
+
+
+def bracket(holds: Callable[[float], bool], low: float, high: float) -> tuple[float, float]:
+    """Narrow an interval to the point from which a condition holds."""
     for _ in range(60):
         middle = (low + high) / 2
-        low, high = (low, middle) if rejects(math.exp(middle)) else (middle, high)
-    return math.exp(high)
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return low, high
