@@ -17,11 +17,12 @@ from calibration.studies import record
 def compare(model: str) -> None:
     """Record its tests of each half. Its output in the work folder marks a half as done."""
     merged = WORK / f"merged-{model}"
+    weights = {"smollm2": BASE["id"], "gpt2": GPT2["id"]}.get(model)
     for half in HALVES:
         name = f"{model}.{half}.contamcheck"
         output = WORK / f"{name}.json"
         if not output.exists():
-            weights = {"smollm2": BASE["id"], "gpt2": GPT2["id"]}.get(model) or _merge(model, merged)
+            weights = weights or _merge(model, merged)
             output.write_text(_check(weights, WORK / f"{half}.jsonl"))
         kept = ("status", "p_value", "flagged", "n")
         tests = json.loads(output.read_text())["tests"]
