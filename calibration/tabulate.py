@@ -53,10 +53,10 @@ def read_studies() -> Iterator[Study]:
     for model, kinds in MODELS.items():
         for data in kinds:
             for part in PARTS[data]:
-                for probe, found in read_results(f"{model}.{part}.{data}").items():
+                for probe, found in _read(f"{model}.{part}.{data}").items():
                     paper = _PAPERS[probe](found["metrics"]) if probe in _PAPERS else None
                     yield Study(model, part, probe, found["verdict"], found["p_value"], paper)
-                if data == "problems" and (tests := read_results(f"{model}.{part}.{_PEER}").values()):
+                if data == "problems" and (tests := _read(f"{model}.{part}.{_PEER}").values()):
                     yield _peer_study(model, part, list(tests))
 
 
@@ -66,7 +66,7 @@ def _peer_study(model: str, part: str, tests: Sequence[Mapping[str, Any]]) -> St
     return Study(model, part, _PEER, verdict, min(test["p_value"] for test in tests))
 
 
-def read_results(name: str) -> dict[str, Any]:
+def _read(name: str) -> dict[str, Any]:
     path = RESULTS / f"{name}.json"
     return dict(json.loads(path.read_text())) if path.exists() else {}
 

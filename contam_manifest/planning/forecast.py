@@ -167,8 +167,7 @@ def out_of_reach(cell: Cell, outlook: Outlook) -> Iterator[Obstacle]:
             text += f" The open-book check alone takes {SENSITIVITY_PASS}."
         yield Obstacle("not_detected", "too_few_items", text)
     elif _guesses_are_never_cleared(cell):
-        text = _OWN_CONTROL
-        yield Obstacle("not_detected", "no_control", text)
+        yield Obstacle("not_detected", "no_control", _OWN_CONTROL)
     else:
         text = (
             f"Even {MOST_ITEMS:,} items would not bring the bound below `margin`. Where a guesser is well "
